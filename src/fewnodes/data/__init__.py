@@ -1,0 +1,1 @@
+"""Shipped sets, readers of tables and records, scaling, lags and splits."""

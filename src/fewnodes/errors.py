@@ -1,0 +1,24 @@
+"""The one error a user can mend, and the checks that several modules share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """A mistake in the user's data or settings. The message is one line and suggests the fix."""
+
+
+def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
+    """The error for a name that is not among the known ones, with the nearest as a hint."""
+    names = [str(option) for option in known]
+    close = get_close_matches(str(name), names, n=1)
+    hint = f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(names[:30])}."
+    return InputError(f"Unknown {kind} {name!r}. {hint}")
+
+
+def whole_number(name: str, value: object, least: int = 1) -> int:
+    """`value` as an int, provided that it is a whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)

@@ -1,0 +1,1 @@
+"""Figures. Each function draws data computed elsewhere and returns the figure."""

@@ -1,0 +1,1 @@
+"""The two papers: their printed numbers, their experiments and our verdicts."""

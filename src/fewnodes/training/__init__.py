@@ -1,0 +1,1 @@
+"""Trainers: each takes networks and patterns and returns trained networks."""
