@@ -1,0 +1,98 @@
+"""What a cell's text means: a number however it is spelt, a date, a unit or a missing value."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_UNIT = (
+    r"%|°\w?|[\w°]{1,5}/[\w^/]{1,6}|[kmcµ]?[mgl][23²³]?|[kmgh]?(?:pa|n|w|wh|j|hz|v)|m?s|min|h|hr"
+    r"|hours?|days?|years?|in|ft|cfs|cumecs?|psi|bar|ppm|rpm|lbs?|deg ?\w"
+)
+DATE = re.compile(
+    rf"(?:[a-z]{{3,9}},? )?(?:\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}(?![\d.,])"
+    rf"|\d{{1,4}}\w{{0,2}}\W{{0,2}}{_MONTH}\W{{0,2}}\d|{_MONTH}\W{{1,2}}\d\d?\w{{0,2}}\W{{1,2}}\d\d)",
+    re.I,
+)
+NUMBER = re.compile(r"[-+−(]?[\d.,]*\d\.?(?:e[-+]?\d+)?[-)%]?", re.I)
+UNIT = re.compile(rf"{_UNIT}|[(\[].*[)\]]|\d+[sdn]|-", re.I)  # 14n is a field's width
+BLANK = re.compile(r"|NA|na|(?i:#?n/a|n\.a\.?|nan|null|<na>|\?)")  # Na is sodium
+MISSING = re.compile(rf"{BLANK.pattern}|(?i:[-–—.*]+|none|missing|n\.?d\.?|#[a-z/0]+[!?])")
+
+_WITH_UNIT = re.compile(rf"([$€£¥]?) ?([-+−]?[\d., ]*\d) ?({_UNIT}|[$€£¥]|)", re.I)
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:[, '’]\d{3})+(?:\.\d*)?")
+_SWAP = str.maketrans(",.", ".,")
+UNSURE = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # a thousand and more, or one and a bit
+_SURE = {
+    mark: re.compile(
+        rf"^(?![-+]?[1-9]\d?\d?[{mark}]\d\d\d$)[-+]?\d*(?:[{other} ]\d\d\d)*[{mark}]\d+(?:[eE].*)?$"
+        rf"|^[-+]?\d\d?\d?(?:[{other}]\d\d\d){{2,}}$",
+        re.M,
+    )
+    for mark, other in (".,", ",.")
+}
+
+
+def tidy(text: object) -> str:
+    """Text with single spaces and composed accents."""
+    return unicodedata.normalize("NFC", " ".join(str(text).split()))
+
+
+def kind(cell: str) -> str:
+    """A quick look at a cell: date, number, missing or word."""
+    if DATE.match(cell):
+        return "date"
+    if NUMBER.fullmatch(cell) or (_WITH_UNIT.fullmatch(cell) and not UNIT.fullmatch(cell)):
+        return "number"
+    return "missing" if MISSING.fullmatch(cell) else "word"
+
+
+def decimal_marks(cells: Sequence[str]) -> set[str]:
+    """The decimal marks that some cell proves: 12,5 and 1.234,5 do, and 1,234 does not."""
+    text = "\n".join(cells)
+    return {mark for mark, sure in _SURE.items() if mark in text and sure.search(text)}
+
+
+def without_unit(cells: Sequence[str]) -> tuple[Sequence[str], str]:
+    """The cells without the unit that most of them carry, and that unit."""
+    sample = [_WITH_UNIT.fullmatch(cell) for cell in cells[:: len(cells) // 200 + 1] if cell]
+    units = Counter(found[1] + found[3] if found else "" for found in sample)
+    unit = max(units, key=units.__getitem__, default="")
+    if unit:
+        cells = [cell.removeprefix(unit).removesuffix(unit).strip() or cell for cell in cells]
+    return cells, unit
+
+
+def numbers(cells: Sequence[str], decimal: str) -> np.ndarray:
+    """The cells as floats, with NaN for whatever is not a finite number."""
+    if decimal == ",":
+        cells = [c.translate(_SWAP) if "." in c else c.replace(",", ".") for c in cells]
+    values = np.array([_number(cell) for cell in cells])
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _number(cell: str) -> float:
+    try:
+        return math.nan if "_" in cell else float(cell)
+    except ValueError:
+        if not cell or cell[0].isalpha():
+            return math.nan
+    cell = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("–", "-")
+    if negative := re.fullmatch(r"\((.+)\)|(.+)-", cell):  # as accountants write
+        cell = "-" + (negative[1] or negative[2])
+    cell = re.sub("[, '’]", "", cell) if _GROUPED.fullmatch(cell) else cell.replace(",", ".")
+    return float(cell) if re.fullmatch(r"[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?", cell) else math.nan
+
+
+def sentinels(values: np.ndarray, record: bool) -> np.ndarray:
+    """Which values are codes for "missing", such as -999, rather than measurements."""
+    codes = [-999, -999.9, -999.99, -9999, -9999.9, -9999.99, -99999, -999999, -9999999]
+    doubtful = [-99, -99.9, -99.99, 999.9, 9999, 9999.9, 99999, 999999] if record else codes
+    rest = np.append(values[~np.isin(values, codes + doubtful)], 0)
+    low, high = 5 * np.nanmin(rest), 5 * np.nanmax(rest)
+    far = [code for code in doubtful if not low <= code <= high]
+    return np.isin(values, far + codes if record else far)

@@ -1,0 +1,108 @@
+"""A text file or a workbook as rows of text, within the stated limits."""
+
+import csv
+import io
+import re
+import zipfile
+from pathlib import Path
+
+from bs4.dammit import UnicodeDammit
+from python_calamine import CalamineError, CalamineWorkbook
+
+from fewnodes.data.cells import kind
+from fewnodes.errors import InputError
+
+LIMITS = {"megabytes": 200, "rows": 2_000_000, "columns": 2_000, "cells": 20_000_000}
+UNZIPPED = 4  # a workbook's XML may be this many times the limit on megabytes
+SEPARATORS = "\t;|, "
+
+
+def read_rows(path: Path, notes: list[str]) -> tuple[list[list[str]], str]:
+    """A row for each line of the file, and the separator, which is "" for a workbook."""
+    try:
+        _within(megabytes=path.stat().st_size / 1e6)
+        with path.open("rb") as file:
+            raw = file.read(LIMITS["megabytes"] * 10**6)
+    except OSError as error:
+        raise InputError(f"{error.strerror}. Check the path {str(path)!r}.") from None
+    if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return _workbook(raw, notes), ""
+    text = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    if len(re.findall(r"[\x00-\x08\x0e-\x19]", text[:5000])) > 1 + len(text[:5000]) / 50:
+        raise InputError("This is neither text nor a workbook. Save the table as CSV or .xlsx.")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").rstrip("\x1a")
+    lines = text.count("\n")
+    _within(rows=lines)
+    separator = _separator(text)
+    if separator == " ":
+        text = re.sub(r"[ \t]+", " ", text).replace(" \n", "\n").rstrip(" ")
+    _within(cells=text.count(separator) + lines)
+    rows: list[list[str]] = []
+    reader = csv.reader(io.StringIO(text + "\n\n"), delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            start = len(rows) + 1
+            rows += [[cell.strip() for cell in row], *[[]] * (reader.line_num - start)]
+        if row:  # an open quote has swallowed the blank line added above
+            raise csv.Error
+    except csv.Error:
+        line = start if rows and row and reader.line_num == len(rows) else len(rows) + 1
+        raise InputError(f'A quote (") on line {line} never closes. Close or remove it.') from None
+    width = max(map(len, rows))
+    _within(columns=width, cells=width * lines)
+    return rows, separator
+
+
+def _within(**sizes: float) -> None:
+    for name, size in sizes.items():
+        if size > LIMITS[name]:
+            raise InputError(
+                f"It has {size:,.0f} {name}, past the limit of {LIMITS[name]:,}. "
+                "Keep only the rows and columns that you need."
+            )
+
+
+def _separator(text: str) -> str:
+    """The separator that splits the most lines, into the most numbers and dates."""
+    lines = [line for line in text.split("\n") if line.strip() and line[0] != "#"]
+    lines = [line[:1000].strip(" ") for line in lines[:: len(lines) // 100 + 1]]
+
+    def score(separator: str) -> float:
+        rows = [next(csv.reader([x], delimiter=separator, skipinitialspace=True)) for x in lines]
+        kinds = [kind(cell.strip()) for row in rows if len(row) > 1 for cell in row if cell]
+        values = (kinds.count("number") + kinds.count("date")) / max(len(kinds), 1)
+        split = sum(len(row) > 1 for row in rows) / max(len(rows), 1)
+        return split * (1 + values) * (0.8 if separator == " " else 1) if split > 0.5 else 0
+
+    return max(SEPARATORS, key=score)
+
+
+def _workbook(raw: bytes, notes: list[str]) -> list[list[str]]:
+    """The first sheet that holds two rows with numbers, or else the fullest."""
+    sheets = {}
+    try:
+        if raw.startswith(b"PK"):
+            parts = zipfile.ZipFile(io.BytesIO(raw)).infolist()
+            _within(megabytes=sum(part.file_size for part in parts) / 1e6 / UNZIPPED)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
+        for name in book.sheet_names:
+            sheet = book.get_sheet_by_name(name)
+            height, width = (n + 1 for n in sheet.end or (0, 0))
+            _within(rows=height, columns=width, cells=height * width)
+            cells = sheet.to_python(skip_empty_area=False)
+            sheets[name] = rows = [[_text(cell) for cell in row] for row in cells]
+            if sum("number" in map(kind, row) for row in rows[:200]) > 1:
+                break
+        else:
+            name = max(sheets, key=lambda name: len(sheets[name]))
+    except (CalamineError, zipfile.BadZipFile):
+        raise InputError(
+            "It is damaged, locked or not a workbook. Save the table again as CSV or .xlsx."
+        ) from None
+    if len(book.sheet_names) > 1:
+        notes.append(f"Read the sheet {name!r}. To read another, move it to the front.")
+    return sheets[name]
+
+
+def _text(cell: object) -> str:
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
