@@ -1,0 +1,119 @@
+"""Which columns of a record hold its dates, and which days they mean."""
+
+import re
+from collections.abc import Sequence
+from itertools import product
+
+import pandas as pd
+
+from fewnodes.data.cells import kind
+from fewnodes.data.layout import Grid
+from fewnodes.data.tables import find_column, name_key
+from fewnodes.errors import InputError, unknown
+
+ORDERS = {"dmy": "%d %m", "mdy": "%m %d"}
+PARTS = {
+    "year": "year|yr|yy|yyyy|jahr|année|año|ปี",
+    "month": "month|mnth|mon|mo|mm|monat|mois|mes|เดือน",
+    "day": "day|dy|dd|tag|jour|día|วัน",
+    "yday": "yday|doy|jday|dayofyear",
+    "clock": "hour|hh|minute",
+}
+CLOCK = re.compile(r"(?:(?<=\d)T|^|\s+)(\d\d?:\d\d.*|\d{6}Z?$)|(?<=^\d{8})T?(\d{4,6})$")
+
+
+def find_dates(grid: Grid, named: Sequence[str], order: str) -> tuple[pd.Series, list[str]]:
+    """Each row's time as written, indexed by its day, and the columns that only tell the time."""
+    if order and order not in ORDERS:
+        raise unknown("date order", order, ORDERS)
+    sample = {n: [c for c in v[:: len(v) // 50 + 1] if c] for n, v in grid.columns.items()}
+    clocks = [
+        name
+        for name, cells in sample.items()
+        if _part(name) == "clock" or (cells and all(re.match(r"\d\d?:\d\d", c) for c in cells))
+    ]
+    names = [find_column(grid.columns, name) for name in named] or _guess(sample)
+    names = [name for name in names if name not in clocks] or names
+    if len(names) > 1 and all(map(_part, names)):
+        names.sort(key=lambda name: list(PARTS).index(_part(name)))
+    written = [" ".join(row) for row in zip(*(grid.columns[n] for n in names), strict=True)]
+    days = [CLOCK.sub("", cell) for cell in written]
+    readings = _readings(list(dict.fromkeys(days)), order, _part(names[-1]) == "yday")
+    best = max(readings, key=pd.Series.count)
+    if best.hasnans:
+        row = days.index(best.index[best.isna()][0])
+        raise InputError(
+            f"{written[row]!r} in line {grid.lines[row]}, column {names[0]!r}, is not a date"
+            f"{' like the rest' * bool(best.count())}. Write all dates in one way, such as "
+            "2024-01-31, or name the date's column with --date."
+        )
+    whole = {str(r.name): r for r in readings if not r.hasnans}
+    first, second = ([r for f, r in whole.items() if f.startswith(o)] for o in ORDERS.values())
+    best = min(whole.values(), key=lambda r: r.max() - r.min())  # tells 24-02-27 from 27-02-24
+    if first and second and best.name in (first[0].name, second[0].name):
+        if differ := list(best.index[first[0] != second[0]]):
+            raise InputError(
+                f"Day and month are ambiguous in dates such as {differ[0]!r}. Give "
+                "--date-order dmy if the day is first, or --date-order mdy if the month is."
+            )
+    times = zip(written, *(grid.columns[name] for name in clocks), strict=True)
+    stamps = [" ".join(row) for row in times]
+    return pd.Series(stamps, pd.DatetimeIndex(best[days], name="date")), names + clocks
+
+
+def _part(name: str) -> str:
+    return next((part for part, words in PARTS.items() if re.fullmatch(words, name_key(name))), "")
+
+
+def _guess(sample: dict[str, list[str]]) -> list[str]:
+    """The column of dates that varies most, or else the columns that hold a date's parts."""
+
+    def mostly(pattern: str, name: str) -> bool:
+        return sum(bool(re.fullmatch(pattern, c)) for c in sample[name]) > len(sample[name]) / 2
+
+    dated = [
+        name
+        for name, cells in sample.items()
+        if list(map(kind, cells)).count("date") > len(cells) / 2
+        or mostly(r"(1[89]|2[0-6])\d\d[01]\d[0-3]\d([ T]?\d\d:?\d\d.*)?", name)
+        or (re.search("dat[eu]|day", name, re.I) and mostly(r"\d{5}", name))  # spreadsheet serials
+    ]
+    if dated:
+        edited = {name: bool(re.search("modif|updat|creat|retriev", name, re.I)) for name in dated}
+        return [min(dated, key=lambda n: (edited[n], -len({CLOCK.sub("", c) for c in sample[n]})))]
+    parts = {_part(name): name for name in reversed(sample)}
+    for wanted in (["year", "month", "day"], ["year", "yday"]):
+        if all(part in parts for part in wanted):
+            return [parts[part] for part in wanted]
+    names, year, small = list(sample), r"(1[89]|2[0-6])\d\d", r"[0-3]?\d"
+    for shape, i in product([(year, small, small), (small, small, year)], range(len(names) - 2)):
+        if all(map(mostly, shape, names[i : i + 3])):
+            return names[i : i + 3]
+    raise InputError(f"Found no dates. Name their column with --date, from: {', '.join(names)}.")
+
+
+def _readings(days: list[str], order: str, ordinal: bool) -> list[pd.Series]:
+    """The days under each format that reads any of a sample, with NaT where it fails."""
+    text = pd.Series(days, days, dtype=object).str.lower()
+    for pattern, replacement in (
+        (r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b", ""),
+        (r"([a-z]{3})[a-z]*", r" \1 "),
+        (r"[\W_]+", " "),
+        (r"\b2[45]\d\d(?=\b|\d{4}\b)", lambda year: str(int(year[0]) - 543)),  # Buddhist era
+    ):
+        text = text.str.replace(pattern, replacement, regex=True).str.strip()
+    if text.str.fullmatch(r"\d{5}").mean() > 0.5:
+        serials = pd.to_numeric(text.where(text.str.fullmatch(r"\d{5}")))
+        return [pd.to_datetime(serials, unit="D", origin="1899-12-30")]
+    starts = [*([ORDERS[order]] if order else ORDERS.values()), "%d %b", "%b %d"]
+    formats = ["%Y %m %d", "%Y %b %d", "%Y%m%d", *(f"{s} %{y}" for s in starts for y in "Yy")]
+    readings = []
+    for form in ["%Y %j"] if ordinal else [*formats, *["%y %m %d"] * (not order)]:
+        tried = pd.to_datetime(text.iloc[:: len(text) // 50 + 1], format=form, errors="coerce")
+        if tried.count() or not readings:
+            read = pd.to_datetime(text, format=form, errors="coerce")
+            if "%y" in form:  # a two-digit year is not far in the future
+                late = read.dt.year > pd.Timestamp.now().year + 1
+                read = read.mask(late, read - pd.DateOffset(years=100))
+            readings.append(read.where(read.dt.year.between(1700, 2200)).rename(form))
+    return readings
