@@ -23,7 +23,10 @@ UNIT = re.compile(rf"{_UNIT}|[(\[].*[)\]]|\d+[sdn]|-", re.I)  # 14n is a field's
 BLANK = re.compile(r"|NA|na|(?i:#?n/a|n\.a\.?|nan|null|<na>|\?)")  # Na is sodium
 MISSING = re.compile(rf"{BLANK.pattern}|(?i:[-–—.*]+|none|missing|n\.?d\.?|#[a-z/0]+[!?])")
 
-_WITH_UNIT = re.compile(rf"([$€£¥]?) ?([-+−]?[\d., ]*\d) ?({_UNIT}|[$€£¥]|)", re.I)
+_WITH_UNIT = re.compile(
+    rf"([$€£¥]?) ?([-+−]?(?:\d{{1,3}}(?:[ '’]\d{{3}})+(?:[.,]\d+)?|[\d.,]*\d)) ?({_UNIT}|[$€£¥]|)",
+    re.I,
+)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:[, '’]\d{3})+(?:\.\d*)?")
 _SWAP = str.maketrans(",.", ".,")
 UNSURE = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # a thousand and more, or one and a bit
@@ -44,6 +47,7 @@ def tidy(text: object) -> str:
 
 def kind(cell: str) -> str:
     """A quick look at a cell: date, number, missing or word."""
+    cell = unicodedata.normalize("NFKC", cell)
     if DATE.match(cell):
         return "date"
     if NUMBER.fullmatch(cell) or (_WITH_UNIT.fullmatch(cell) and not UNIT.fullmatch(cell)):
@@ -53,7 +57,7 @@ def kind(cell: str) -> str:
 
 def decimal_marks(cells: Sequence[str]) -> set[str]:
     """The decimal marks that some cell proves: 12,5 and 1.234,5 do, and 1,234 does not."""
-    text = "\n".join(cells)
+    text = unicodedata.normalize("NFKC", "\n".join(cells))
     return {mark for mark, sure in _SURE.items() if mark in text and sure.search(text)}
 
 

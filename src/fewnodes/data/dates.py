@@ -76,7 +76,9 @@ def _guess(sample: dict[str, list[str]]) -> list[str]:
         for name, cells in sample.items()
         if list(map(kind, cells)).count("date") > len(cells) / 2
         or mostly(r"(1[89]|2[0-6])\d\d[01]\d[0-3]\d([ T]?\d\d:?\d\d.*)?", name)
-        or (re.search("dat[eu]|day", name, re.I) and mostly(r"\d{5}", name))  # spreadsheet serials
+        or (
+            re.search("dat[eu]|day|time", name, re.I) and mostly(r"\d{5}", name)
+        )  # spreadsheet serials
     ]
     if dated:
         edited = {name: bool(re.search("modif|updat|creat|retriev", name, re.I)) for name in dated}

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
@@ -27,6 +28,8 @@ def read_rows(path: Path, notes: list[str]) -> tuple[list[list[str]], str]:
         raise InputError(f"{error.strerror}. Check the path {str(path)!r}.") from None
     if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _workbook(raw, notes), ""
+    if len(raw) < 4:  # at most a byte-order mark
+        return [], ""
     text = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", text[:5000])) > 1 + len(text[:5000]) / 50:
         raise InputError("This is neither text nor a workbook. Save the table as CSV or .xlsx.")
@@ -35,18 +38,18 @@ def read_rows(path: Path, notes: list[str]) -> tuple[list[list[str]], str]:
     _within(rows=lines)
     separator = _separator(text)
     if separator == " ":
-        text = re.sub(r"[ \t]+", " ", text).replace(" \n", "\n").rstrip(" ")
+        text = re.sub(r"[ \t\xa0]+", " ", text).replace(" \n", "\n").rstrip(" ")
     _within(cells=text.count(separator) + lines)
     rows: list[list[str]] = []
-    reader = csv.reader(io.StringIO(text + "\n\n"), delimiter=separator, skipinitialspace=True)
+    source = (line + "\n" for line in [*text.split("\n"), ""])
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
-            start = len(rows) + 1
-            rows += [[cell.strip() for cell in row], *[[]] * (reader.line_num - start)]
-        if row:  # an open quote has swallowed the blank line added above
-            raise csv.Error
+            if row and reader.line_num > lines + 1:  # a quote swallowed the line added above
+                raise csv.Error
+            rows += [[*map(str.strip, row)], *[[]] * (reader.line_num - len(rows) - 1)]
     except csv.Error:
-        line = start if rows and row and reader.line_num == len(rows) else len(rows) + 1
+        line = len(rows) + 1
         raise InputError(f'A quote (") on line {line} never closes. Close or remove it.') from None
     width = max(map(len, rows))
     _within(columns=width, cells=width * lines)
@@ -63,16 +66,20 @@ def _within(**sizes: float) -> None:
 
 
 def _separator(text: str) -> str:
-    """The separator that splits the most lines, into the most numbers and dates."""
+    """The separator that splits the lines most evenly, and leaves the fewest numbers unsplit."""
     lines = [line for line in text.split("\n") if line.strip() and line[0] != "#"]
     lines = [line[:1000].strip(" ") for line in lines[:: len(lines) // 100 + 1]]
 
     def score(separator: str) -> float:
         rows = [next(csv.reader([x], delimiter=separator, skipinitialspace=True)) for x in lines]
-        kinds = [kind(cell.strip()) for row in rows if len(row) > 1 for cell in row if cell]
-        values = (kinds.count("number") + kinds.count("date")) / max(len(kinds), 1)
-        split = sum(len(row) > 1 for row in rows) / max(len(rows), 1)
-        return split * (1 + values) * (0.8 if separator == " " else 1) if split > 0.5 else 0
+        cells = [c.strip() for row in rows if len(row) > 1 for c in row if re.search("[0-9,;|]", c)]
+        others = [cell for cell in cells if kind(cell) not in ("number", "date")]
+        joined = sum(bool(re.fullmatch(r"\S*[,;|]\S*", cell)) for cell in others)
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        if widths.total() <= len(rows) / 2 or (separator == " " and joined > len(rows) / 2):
+            return 0
+        even = (widths.total() + max(widths.values())) / len(rows)
+        return 2 + even - 2 * len(others) / max(len(cells), 1) - 0.2 * (separator == " ")
 
     return max(SEPARATORS, key=score)
 
@@ -86,7 +93,7 @@ def _workbook(raw: bytes, notes: list[str]) -> list[list[str]]:
             _within(megabytes=sum(part.file_size for part in parts) / 1e6 / UNZIPPED)
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             height, width = (n + 1 for n in sheet.end or (0, 0))
             _within(rows=height, columns=width, cells=height * width)
             cells = sheet.to_python(skip_empty_area=False)
@@ -97,7 +104,7 @@ def _workbook(raw: bytes, notes: list[str]) -> list[list[str]]:
             name = max(sheets, key=lambda name: len(sheets[name]))
     except (CalamineError, zipfile.BadZipFile):
         raise InputError(
-            "It is damaged, locked or not a workbook. Save the table again as CSV or .xlsx."
+            "The workbook is damaged, locked or too large. Save the table alone as CSV or .xlsx."
         ) from None
     if len(book.sheet_names) > 1:
         notes.append(f"Read the sheet {name!r}. To read another, move it to the front.")

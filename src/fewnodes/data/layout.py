@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from fewnodes.data.cells import UNIT, decimal_marks, kind, tidy
 from fewnodes.errors import InputError
 
-TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average|avg|std|sd|min|max|summe|gesamt)\W*", re.I)
+TOTAL = re.compile(r"(?:((?:grand )?totals?|sum|summe|gesamt)|mean|average|avg|std|sd)\W*", re.I)
 Row = list[str]
 
 
@@ -32,7 +32,7 @@ def find_grid(rows: list[Row], separator: str, notes: list[str]) -> Grid:
     if not filled:
         raise InputError("It is empty. Save the table again.")
     rows = [row for _, row in filled]
-    header, start = _top(rows)
+    header, start = _top(rows, [n for n, _ in filled])
     names = list(rows[header]) if header is not None else []
     if names and names[0].startswith("#") and names[0] != "#":  # the header is a comment too
         names[0] = names[0].lstrip("# ")
@@ -70,7 +70,12 @@ def _comment(row: Row) -> bool:
     return row[0][:1] == "#" and (row[0][:2] in ("#", "# ") or not any(row[1:]))
 
 
-def _top(rows: list[Row]) -> tuple[int | None, int]:
+def _units(row: Row) -> float:
+    """The share of a row's filled cells that are units."""
+    return sum(bool(UNIT.fullmatch(cell)) for cell in row) / sum(map(bool, row))
+
+
+def _top(rows: list[Row], lines: list[int]) -> tuple[int | None, int]:
     """The header's index, if there is a header, and the index of the first row of data."""
     data = [row for row in rows[:: len(rows) // 200 + 1] if not _comment(row)]
     data = data[len(data) // 2 :]
@@ -79,7 +84,7 @@ def _top(rows: list[Row]) -> tuple[int | None, int]:
     for place, column in enumerate(zip_longest(*data, fillvalue="")):
         seen = Counter(map(kind, column))
         best = max(("number", "date"), key=seen.__getitem__)
-        if seen[best] and seen[best] >= seen["word"]:
+        if seen[best] >= max(seen["word"], len(data) / 2 if best == "date" else 1):
             values[place] = best
     if not values:
         header = next((i for i, row in enumerate(rows) if sum(map(bool, row)) >= width), 0)
@@ -91,27 +96,31 @@ def _top(rows: list[Row]) -> tuple[int | None, int]:
         return ["fit" if a == b else a for a, b in zip(found, places.values(), strict=True)]
 
     def plain(i: int) -> bool:
-        return not _comment(rows[i]) and kinds(i).count("fit") > len(values) / 2
+        full = sum(map(bool, rows[i])) > width / 2
+        return full and not _comment(rows[i]) and kinds(i).count("fit") > len(values) / 2
 
     # Find sure data, then climb through the rows with gaps or stray words above it.
     reach = range(min(len(rows), 2000))
-    runs = (i for n in (3, 1) for i in reach if all(map(plain, range(len(rows))[i : i + n])))
-    start = next(runs, reach[-1])
-    while start and not _comment(rows[start - 1]):
-        if "fit" not in kinds(start - 1, dated or values) and set(kinds(start - 1)) != {"missing"}:
-            break
-        start -= 1
+    runs = (i for i in reach[:-2] if plain(i) and plain(i + 2) and lines[i + 2] == lines[i] + 2)
+    start = next(chain(runs, filter(plain, reach)), reach[-1])
+    for i in reversed(range(start)):
+        gap = set(kinds(i)) == {"missing"} and _units(rows[i]) < 1
+        if not _comment(rows[i]):
+            if not gap and "fit" not in kinds(i, dated or values):
+                break
+            start = i
     headers = []
     for i in range(start - 1, max(start - 5, -1), -1):
         names = [cell for cell in rows[i] if cell]
         if "date" in map(kind, names):
             break
         if len(names) > width / 2 and not re.fullmatch(r"[-=_|: ]+", "".join(names)):
-            units = sum(bool(UNIT.fullmatch(name)) for name in names) >= len(names) / 2
             fits = len(rows[i]) <= max(map(len, data))
-            headers.append((fits and not units, min(len(set(names)), width), fits, i))
+            headers.append((fits and _units(names) < 0.5, min(len(set(names)), width), fits, i))
     if headers:
-        return max(headers)[-1], start
+        header = max(headers)[-1]
+        first = rows.index(rows[header])  # joined files repeat their header
+        return first, start if first == header else first + 1
     for i in range(start, min(start + 5, len(rows))):  # a header with numbers among its names
         if not dated and "word" in kinds(i) and sum(map(bool, rows[i])) >= width - 1:
             return i, i + 1
@@ -121,14 +130,16 @@ def _top(rows: list[Row]) -> tuple[int | None, int]:
 
 
 def _footer(body: list[tuple[int, Row]]) -> bool:
-    """Whether the last row is a total, or a remark under a table of three columns or more."""
+    """Whether the last row is a total, or a remark under the table."""
     cells = [cell for cell in body[-1][1] if cell]
     words = [cell for cell in cells if kind(cell) == "word"]
-    if len(words) == 1 and TOTAL.fullmatch(words[0]) and "date" not in map(kind, cells):
+    total = TOTAL.fullmatch(words[0]) if len(words) == 1 else None
+    if total and "date" not in map(kind, cells):  # in a short table, Average is likelier a grade
         place = body[-1][1].index(words[0])
         above = [row[place].casefold() for _, row in body[:-1] if len(row) > place]
-        return words[0].casefold() not in above and (place == 0 or len(above) > 2)
-    return cells == words and len(cells) == 1 and " " in cells[0] and len(body[0][1]) > 1
+        return words[0].casefold() not in above and len(above) > (1 if total[1] else 9)
+    apart = len(body[-1][1]) == 1 or body[-1][0] > body[-2][0] + 1
+    return apart and cells == words and len(cells) == 1 and len(body[0][1]) > 1
 
 
 def _check_widths(body: list[tuple[int, Row]], width: int, separator: str) -> None:
