@@ -23,6 +23,7 @@ UNITS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "logistic": lambda y: 0.5 + 0.5 * np.tanh(0.5 * y),
     "bipolar": lambda y: np.tanh(0.5 * y),
     "tanh": np.tanh,
+    "relu": lambda y: np.maximum(y, 0.0),
     "linear": lambda y: y,
     "softmax": softmax,
 }

@@ -1,0 +1,17 @@
+"""CSV that a spreadsheet opens safely."""
+
+import pandas as pd
+
+
+def _as_text(value: object) -> object:
+    formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if formula else value
+
+
+def to_csv(frame: pd.DataFrame) -> str:
+    """The frame without its index. Text that would run as a formula gets a leading apostrophe."""
+    safe = frame.rename(columns=_as_text)
+    for i, dtype in enumerate(frame.dtypes):
+        if dtype.kind == "O":
+            safe.isetitem(i, frame.iloc[:, i].map(_as_text))
+    return safe.to_csv(index=False, lineterminator="\n")
