@@ -11,7 +11,8 @@ from fewnodes.data.layout import Grid
 from fewnodes.data.tables import find_column, name_key
 from fewnodes.errors import InputError, unknown
 
-ORDERS = {"dmy": "%d %m", "mdy": "%m %d"}
+ORDERS = {"%d %m": "dmy", "%m %d": "mdy"}
+HINT = ", or give --date-order dmy if the day is first and --date-order mdy if the month is"
 PARTS = {
     "year": "year|yr|yy|yyyy|jahr|année|año|ปี",
     "month": "month|mnth|mon|mo|mm|monat|mois|mes|เดือน",
@@ -22,10 +23,10 @@ PARTS = {
 CLOCK = re.compile(r"(?:(?<=\d)T|^|\s+)(\d\d?:\d\d.*|\d{6}Z?$)|(?<=^\d{8})T?(\d{4,6})$")
 
 
-def find_dates(grid: Grid, named: Sequence[str], order: str) -> tuple[pd.Series, list[str]]:
-    """Each row's time as written, indexed by its day, and the columns that only tell the time."""
-    if order and order not in ORDERS:
-        raise unknown("date order", order, ORDERS)
+def find_dates(grid: Grid, named: Sequence[str], order: str) -> tuple[pd.Series, list[str], str]:
+    """Each row's time as written, indexed by day; the columns that gave it; and their order."""
+    if order and order not in ORDERS.values():
+        raise unknown("date order", order, ORDERS.values())
     sample = {n: [c for c in v[:: len(v) // 50 + 1] if c] for n, v in grid.columns.items()}
     clocks = [
         name
@@ -38,7 +39,7 @@ def find_dates(grid: Grid, named: Sequence[str], order: str) -> tuple[pd.Series,
         names.sort(key=lambda name: list(PARTS).index(_part(name)))
     written = [" ".join(row) for row in zip(*(grid.columns[n] for n in names), strict=True)]
     days = [CLOCK.sub("", cell) for cell in written]
-    readings = _readings(list(dict.fromkeys(days)), order, _part(names[-1]) == "yday")
+    readings = _readings(list(dict.fromkeys(days)), _part(names[-1]) == "yday")
     best = max(readings, key=pd.Series.count)
     if best.hasnans:
         row = days.index(best.index[best.isna()][0])
@@ -47,18 +48,24 @@ def find_dates(grid: Grid, named: Sequence[str], order: str) -> tuple[pd.Series,
             f"{' like the rest' * bool(best.count())}. Write all dates in one way, such as "
             "2024-01-31, or name the date's column with --date."
         )
-    whole = {str(r.name): r for r in readings if not r.hasnans}
-    first, second = ([r for f, r in whole.items() if f.startswith(o)] for o in ORDERS.values())
-    best = min(whole.values(), key=lambda r: r.max() - r.min())  # tells 24-02-27 from 27-02-24
-    if first and second and best.name in (first[0].name, second[0].name):
-        if differ := list(best.index[first[0] != second[0]]):
-            raise InputError(
-                f"Day and month are ambiguous in dates such as {differ[0]!r}. Give "
-                "--date-order dmy if the day is first, or --date-order mdy if the month is."
-            )
+    best = _settled([reading for reading in readings if not reading.hasnans], order)
     times = zip(written, *(grid.columns[name] for name in clocks), strict=True)
-    stamps = [" ".join(row) for row in times]
-    return pd.Series(stamps, pd.DatetimeIndex(best[days], name="date")), names + clocks
+    stamps = pd.Series([" ".join(row) for row in times], pd.DatetimeIndex(best[days], name="date"))
+    return stamps, names + clocks, ORDERS.get(str(best.name)[:5], "")
+
+
+def _settled(readings: list[pd.Series], order: str) -> pd.Series:
+    """The right one among readings that all make sense."""
+    best = min(readings, key=lambda r: r.max() - r.min())  # tells 24-02-27 from 27-02-24
+    rivals = {ORDERS.get(str(reading.name)[:5]): reading for reading in readings}
+    if str(best.name)[:5] not in ORDERS or not {"dmy", "mdy"} <= set(rivals):
+        return best
+    if not order and (differ := list(best.index[rivals["dmy"] != rivals["mdy"]])):
+        raise InputError(
+            f"Day and month are ambiguous in dates such as {differ[0]!r}. Write them like "
+            f"2024-01-31{HINT}."
+        )
+    return rivals[order or "dmy"]
 
 
 def _part(name: str) -> str:
@@ -94,7 +101,7 @@ def _guess(sample: dict[str, list[str]]) -> list[str]:
     raise InputError(f"Found no dates. Name their column with --date, from: {', '.join(names)}.")
 
 
-def _readings(days: list[str], order: str, ordinal: bool) -> list[pd.Series]:
+def _readings(days: list[str], ordinal: bool) -> list[pd.Series]:
     """The days under each format that reads any of a sample, with NaT where it fails."""
     text = pd.Series(days, days, dtype=object).str.lower()
     for pattern, replacement in (
@@ -107,10 +114,10 @@ def _readings(days: list[str], order: str, ordinal: bool) -> list[pd.Series]:
     if text.str.fullmatch(r"\d{5}").mean() > 0.5:
         serials = pd.to_numeric(text.where(text.str.fullmatch(r"\d{5}")))
         return [pd.to_datetime(serials, unit="D", origin="1899-12-30")]
-    starts = [*([ORDERS[order]] if order else ORDERS.values()), "%d %b", "%b %d"]
+    starts = [*ORDERS, "%d %b", "%b %d"]
     formats = ["%Y %m %d", "%Y %b %d", "%Y%m%d", *(f"{s} %{y}" for s in starts for y in "Yy")]
     readings = []
-    for form in ["%Y %j"] if ordinal else [*formats, *["%y %m %d"] * (not order)]:
+    for form in ["%Y %j"] if ordinal else [*formats, "%y %m %d"]:
         tried = pd.to_datetime(text.iloc[:: len(text) // 50 + 1], format=form, errors="coerce")
         if tried.count() or not readings:
             read = pd.to_datetime(text, format=form, errors="coerce")

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from fewnodes.data.dates import find_dates
+from fewnodes.data.encoding import numbers
 from fewnodes.data.layout import Grid
 from fewnodes.data.tables import File, find_column, name_key, number_column, opened
-from fewnodes.errors import InputError
+from fewnodes.errors import InputError, unknown
 
 SITE = re.compile(r"(\w*site|\w*station|stn|\w*location|param(eter)?)(no|id|number|name|code|cd)?")
 FLAG = re.compile(
@@ -29,39 +30,57 @@ def read_record(
     daily_mean: str | Sequence[str] = (),
     daily_sum: str | Sequence[str] = (),
     keep: str | Sequence[str] = (),
+    strict: bool = True,
 ) -> pd.DataFrame:
     """One file or several as floats, with a row for every day and NaN in the gaps.
 
     `date` names the date's columns and `date_order` is "dmy" or "mdy", where the file leaves
     doubt. Sub-daily columns must be named in `daily_mean` or `daily_sum`. Columns in `keep` stay
-    even if named like flags. `attrs` holds the `notes` and the `options` for reading more.
+    even if named like flags. Unless `strict`, a name that no file has is ignored.
+
+    `attrs` holds the `notes` and the `options` for reading more.
     """
     paths = [path] if isinstance(path, str | PathLike) else list(path)
-    date, daily_mean, daily_sum, keep = map(listed, (date, daily_mean, daily_sum, keep))
+    date, daily_mean, daily_sum, keep = map(as_list, (date, daily_mean, daily_sum, keep))
     how = {name_key(name): "mean" for name in daily_mean}
     if both := [name for name in daily_sum if name_key(name) in how]:
         raise InputError(f"{both[0]!r} is in both --daily-mean and --daily-sum. Choose one.")
     how |= {name_key(name): "sum" for name in daily_sum}
     if not paths:
         raise InputError("There is no record to read. Give at least one file.")
-    frames, notes, seen = [], [], []
+    frames, notes, seen, orders = [], [], [], set()
     for file in paths:
         with opened(file) as grid:
             seen += grid.columns
             here = [name for name in date if name_key(name) in map(name_key, grid.columns)]
-            stamps, used = find_dates(grid, here if len(paths) > 1 else date, date_order)
+            named = date if strict and len(paths) == 1 else here
+            stamps, used, order = find_dates(grid, named, date_order.lower())
+            orders |= {order} - {""}
             frame = _measurements(grid, used, {*map(name_key, keep), *how})
-            frames.append(_daily(frame.set_axis(stamps.index), stamps, grid, how))
+            frames.append(_by_day(frame.set_axis(stamps.index), stamps, grid, how))
         notes += [f"{Path(file).name}: {note}" for note in grid.notes]
     record = _joined(frames, [Path(file).stem for file in paths], notes)
     for name in (*date, *daily_mean, *daily_sum):
-        find_column(dict.fromkeys(map(str.casefold, [*seen, *record])), name.casefold())
+        if strict and name_key(name) not in map(name_key, seen):
+            raise unknown("column", name, seen)
+    date_order = date_order or (orders.pop() if len(orders) == 1 else "")
     options = {"date_order": date_order, "daily_mean": daily_mean, "daily_sum": daily_sum}
     record.attrs = {"notes": notes, "options": {"date": date, **options}}
     return record
 
 
-def listed(names: str | Sequence[str]) -> list[str]:
+def daily(record: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """The named columns of any DataFrame of days, as floats with a row for every day."""
+    if not isinstance(record.index, pd.DatetimeIndex) or record.empty or record.index.hasnans:
+        raise InputError("A record needs rows, with a date for each as its index. Use read_record.")
+    days = record.index.tz_localize(None).normalize()
+    if days.has_duplicates:
+        raise InputError("The record has several rows for a day. Reduce them to one a day.")
+    columns = {name: numbers(record[find_column(record, name)]) for name in names}
+    return pd.DataFrame(columns, days).sort_index().asfreq("D")
+
+
+def as_list(names: str | Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
@@ -93,7 +112,9 @@ def _measurements(grid: Grid, dates: list[str], keep: set[str]) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _daily(frame: pd.DataFrame, stamps: pd.Series, grid: Grid, how: dict[str, str]) -> pd.DataFrame:
+def _by_day(
+    frame: pd.DataFrame, stamps: pd.Series, grid: Grid, how: dict[str, str]
+) -> pd.DataFrame:
     """One row for every day from the first to the last."""
     subdaily = stamps.nunique() > 1.5 * stamps.index.nunique()
     moments = frame.groupby(stamps.to_numpy() if subdaily else frame.index)
