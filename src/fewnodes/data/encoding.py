@@ -49,13 +49,21 @@ def numbers(values: pd.Series) -> np.ndarray:
     return parsed
 
 
+def holds_numbers(values: pd.Series) -> bool:
+    """Whether a column is a quantity. Text that is nearly all numbers is one, with stray words."""
+    if (kind := values.infer_objects().dtype).kind != "O" or isinstance(kind, pd.CategoricalDtype):
+        return kind.kind in "iuf"
+    parsed = pd.to_numeric(values.dropna(), errors="coerce")
+    return parsed.nunique() > 10 and parsed.notna().mean() >= 0.9
+
+
 def identifies(values: pd.Series) -> bool:
     """Whether a column only names the rows: mostly unique text, or unique and named like an id."""
     known = values.dropna()
-    if not pd.api.types.is_numeric_dtype(known):
+    if not holds_numbers(known):
         return known.nunique() > max(len(known) * 0.6, 9)
     named = ID_NAME.search(str(values.name))
-    return bool(named) and known.is_unique and bool((known.astype(float) % 1 == 0).all())
+    return bool(named) and known.is_unique and bool((numbers(known) % 1 == 0).all())
 
 
 @dataclass
@@ -174,7 +182,7 @@ class Encoding:
 
 def _describe(values: pd.Series, ramps: int) -> Column:
     name = str(values.name)
-    if pd.api.types.is_numeric_dtype(values := values.infer_objects()):
+    if holds_numbers(values):
         known = numbers(values)
         known = known[~np.isnan(known)]
         knots = np.unique(known)

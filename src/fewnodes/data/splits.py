@@ -19,9 +19,9 @@ def units(inputs: pd.DataFrame, target: ArrayLike, groups: ArrayLike | None = No
     rows = len(inputs)
     if groups is not None and np.shape(groups) != (rows,):
         raise InputError(f"groups needs one label for each of the {rows} rows.")
-    own = np.arange(rows) if groups is None else _codes(pd.DataFrame(np.asarray(groups)))
-    same = _codes(inputs)
-    whole = _codes(pd.DataFrame({"inputs": same, "target": np.asarray(target)}))
+    own = np.arange(rows) if groups is None else codes(pd.DataFrame(np.asarray(groups)))
+    same = codes(inputs)
+    whole = codes(pd.DataFrame({"inputs": same, "target": np.asarray(target)}))
     for ties, enough in ((same, 20), (whole, 5)):
         links = coo_array((np.ones(rows), (own, rows + ties)), shape=(2 * rows, 2 * rows))
         tied = pd.factorize(connected_components(links, directed=False)[1][own])[0]
@@ -30,7 +30,8 @@ def units(inputs: pd.DataFrame, target: ArrayLike, groups: ArrayLike | None = No
     return own
 
 
-def _codes(frame: pd.DataFrame) -> np.ndarray:
+def codes(frame: pd.DataFrame) -> np.ndarray:
+    """A number for each row, the same for equal rows."""
     return pd.factorize(pd.util.hash_pandas_object(frame, index=False))[0]
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from math import log
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,6 +44,7 @@ class Problem:
     folds: list[tuple[np.ndarray, np.ndarray]]
     seed: int
     pool: Executor
+    trainers: set[str] = field(default_factory=set)  # those used so far
 
     @property
     def output(self) -> str:
@@ -64,18 +66,22 @@ class Problem:
         size, count = starts[0].parameters, len(self.y)
         x = self.x[:, : starts[0].sizes[0]]
         if size**2 * (count * max(self.y.shape[1] - 1, 1) + size) <= most:
-            work = lambda net, own: marquardt(net, x[own], self.y[own], steps)  # noqa: E731
-            return list(self.pool.map(work, starts, rows))
+            self.trainers.add("Levenberg-Marquardt with Bayesian regularisation")
+            fits = self.pool.map(lambda n, r: marquardt(n, x[r], self.y[r], steps), starts, rows)
+            return list(fits)
+        self.trainers.add("minibatch descent (Muon and Adam) with weight decay")
         deep = starts[0].activation == "relu"
         batch = int(np.clip(count // 4, 16, 128) if count < 10_000 else 512)
         steps = int(np.clip(min(0.8 * count, 30 * count**0.5), 200, 4000))
+        y, decay, robust = self.y, 0.5, deep
+        if self.output == "softmax":  # labels are soon memorised: soften them and stop sooner
+            y, steps, decay, robust = 0.98 * y + 0.02 / y.shape[1], steps // 2, 1.0, False
         together = 4 if len(starts) > 4 else 2
 
         def descend(first: int) -> list[Network]:
             part = slice(first, first + together)
             seeds = [self.seed + i for i in range(len(starts))[part]]
-            robust = deep and self.output == "linear"
-            return muon(starts[part], x, self.y, rows[part], seeds, steps, batch, robust=robust)
+            return muon(starts[part], x, y, rows[part], seeds, steps, batch, decay, robust)
 
         return sum(self.pool.map(descend, range(0, len(starts), together)), [])
 
@@ -91,9 +97,9 @@ class Problem:
         mean = self.misfit(found, rows) / len(found)
         return mean if self.output == "softmax" else (2 * mean) ** 0.5
 
-    def cross_fit(self, starts: list[Network], **how: float) -> tuple[list[Network], np.ndarray]:
+    def cross_fit(self, starts: list[Network], **how: Any) -> tuple[list[Network], np.ndarray]:
         """A network for each fold, and each row's sums from the one that did not see it."""
-        networks = self.train(starts, [rows for rows, _ in self.folds], **how)  # type: ignore[arg-type]
+        networks = self.train(starts, [rows for rows, _ in self.folds], **how)
         held_out = np.empty_like(self.y)
         for network, (_, rows) in zip(networks, self.folds, strict=True):
             held_out[rows] = self.sums(network, rows)

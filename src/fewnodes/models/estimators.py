@@ -68,6 +68,10 @@ class _NetworkEstimator(BaseEstimator):
             raise InputError(f"{len(y)} sample(s) cannot be fitted. Add more rows.")
         targets, centre, scale = self._targets(y)
         ids = [c for c in frame if self.drop_ids and identifies(frame[c])]
+        if ids:
+            warnings.warn(
+                f"Left out {listed(ids)} as ids; drop_ids=False keeps them.", stacklevel=2
+            )
         encoding = Encoding.learn(frame.drop(columns=ids), ramps=self.method == "auto")
         used = [column.name for column in encoding.columns]
         self.left_out_ = {
@@ -81,7 +85,8 @@ class _NetworkEstimator(BaseEstimator):
         x, plain = encoding.encode(values), len(encoding.terms())
         # The matrices are small: a thread for each network beats threads inside BLAS.
         with threadpool_limits(1), ThreadPoolExecutor(effective_n_jobs(self.n_jobs)) as pool:
-            design = METHODS[self.method](Problem(x, targets, plain, folds, seed, pool))
+            design = METHODS[self.method](problem := Problem(x, targets, plain, folds, seed, pool))
+        self.trainers_, self.n_rows_ = sorted(problem.trainers), len(y)
         classes, band = getattr(self, "classes_", np.array([])).tolist(), []
         if not classes:
             self.held_out_ = centre + scale * design.held_out[:, 0]

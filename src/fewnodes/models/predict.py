@@ -20,8 +20,9 @@ def predict_file(model_path: str | Path, data_path: str | Path) -> pd.DataFrame:
         return predict_record(body, data_path)
     with modelfile.intact(model_path):
         predictor = Predictor.from_dict(body)
-    frame, inputs = read_table(data_path), {}
-    for column in predictor.encoding.columns:
+    columns, inputs = predictor.encoding.columns, {}
+    frame = read_table(data_path, [c.name for c in columns if c.levels], [c.name for c in columns])
+    for column in columns:
         with suppress(InputError):  # the predictor names all that are missing at once
             inputs[column.name] = frame[find_column(frame, column.name)]
     found = predictor.predict(pd.DataFrame(inputs))

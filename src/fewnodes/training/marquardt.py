@@ -94,7 +94,9 @@ def marquardt(
 ) -> Network:
     """A trained copy of `network`, for scaled `x` and `y`. Give `decay` to hold it fixed."""
     theta, groups, unit = pack(network), _groups(network), network.output
-    decays = np.full(len(theta), 0.1 if decay is None else decay)
+    # Where classes separate, the evidence would let the weights grow without end.
+    least = 1.0 if unit == "softmax" else 1e-10 * len(x)
+    decays = np.full(len(theta), max(least, 0.1) if decay is None else decay)
     values, damping, calm = network.layers(x), 0.03 * len(x), 0
     error = misfit(values[-1], y, unit)
     for step in range(steps):
@@ -103,7 +105,7 @@ def marquardt(
             gamma = _determined(hessian, decays)
             noise = 1 if unit == "softmax" else 2 * error / max(y.size - gamma.sum(), y.size / 10)
             precision = (np.bincount(groups, gamma) + 1) / (np.bincount(groups, theta**2) + PRIOR)
-            decays = np.maximum(noise * precision, 1e-10 * len(x))[groups]
+            decays = np.maximum(noise * precision, least)[groups]
         slope = gradient(network, values, y) + decays * theta
         before = error + decays @ theta**2 / 2
         for _ in range(12):  # damp the step until it goes downhill

@@ -13,6 +13,8 @@ import numpy as np
 from fewnodes.network import UNITS, Network
 from fewnodes.training.gradients import backward
 
+RATE = 0.04  # at its peak
+
 
 def orthogonal(matrices: np.ndarray) -> np.ndarray:
     """The matrices with their singular values pushed towards 1, by Newton-Schulz steps."""
@@ -46,8 +48,7 @@ def muon(
     seeds: Sequence[int],
     steps: int,
     batch: int = 128,
-    rate: float = 0.04,
-    decay: float = 0.25,
+    decay: float = 0.5,
     robust: bool = False,
 ) -> list[Network]:
     """Trained copies of same-shaped networks, each with its own `rows` of scaled `x` and `y`.
@@ -73,7 +74,7 @@ def muon(
             delta /= np.sqrt(1 + delta**2 / (np.mean(delta**2, axis=1, keepdims=True) + 1e-30))
         layers = list(backward(weights, first.activation, values, delta))[::-1]
         slopes = [inputs.mT @ d for inputs, d in layers] + [ones @ d for _, d in layers]
-        pace = rate * min(10 * step / steps, (steps - step + 1) / (0.9 * steps))  # up, then down
+        pace = RATE * min(10 * step / steps, (steps - step + 1) / (0.9 * steps))  # up, then down
         for i, ((parameter, mean, square), slope) in enumerate(zip(state, slopes, strict=True)):
             mean += 0.1 * (slope - mean)
             if i < depth:

@@ -1,0 +1,119 @@
+"""Figures for the report on a user's table."""
+
+from textwrap import fill
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+MOST = 2000  # points drawn
+
+
+def _short(name: object, width: int = 28) -> str:
+    return str(name) if len(str(name)) <= width else str(name)[: width - 1] + "…"
+
+
+def sizes(table: pd.DataFrame, error: str) -> Figure:
+    """Training error and BIC against the number of hidden nodes."""
+    figure, axes = plt.subplots(1, 2)
+    titles = {"error": f"Training {error}", "bic": "BIC above the lowest"}
+    chosen = table[table.chosen]
+    for ax, (column, title) in zip(axes, titles.items(), strict=True):
+        ax.plot(table.nodes, table[column], "o-")
+        ax.plot(chosen.nodes, chosen[column], "o", ms=13, mfc="none", mew=2, label="chosen")
+        ax.set(title=title, xlabel="hidden nodes (0 is the linear model)")
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes[0].legend()
+    return figure
+
+
+def agreement(results: pd.DataFrame, target: str) -> Figure:
+    """Observed against predicted, and the residuals; for classes, the table of the two."""
+    if "lower" not in results:
+        return _confusion(pd.crosstab(results.observed, results.prediction), target)
+    figure, (left, right) = plt.subplots(1, 2, figsize=(8, 3.9))
+    results, name = results.iloc[:: len(results) // MOST + 1], _short(target)
+    x, y = results.prediction, results.observed
+    left.axline((x.mean(), x.mean()), slope=1, color="0.4", lw=1)
+    right.axhline(0, color="0.4", lw=1)
+    for ax, values in ((left, y), (right, y - x)):
+        ax.scatter(x, values, s=14, alpha=0.6, linewidths=0)
+        ax.set_xlabel(f"predicted {name}")
+        ax.locator_params(axis="x", nbins=5)
+    left.set(title="Test rows", ylabel=f"observed {name}")
+    right.set(title="Residuals", ylabel="observed minus predicted")
+    return figure
+
+
+def _confusion(counts: pd.DataFrame, target: str) -> Figure:
+    names = counts.index.union(counts.columns)
+    cells = counts.reindex(index=names, columns=names, fill_value=0).to_numpy()
+    side = min(3.5 + 0.25 * len(names), 14)
+    figure, ax = plt.subplots(figsize=(side + 1, side))
+    ax.imshow(cells, cmap="Blues", vmin=0)
+    for row, column in np.argwhere(cells):
+        dark = cells[row, column] > cells.max() / 2
+        ax.text(column, row, cells[row, column], ha="center", va="center", c="w" if dark else "k")
+    ticks = [_short(name, 16) for name in names]
+    ax.set_xticks(range(len(names)), ticks, rotation=30, ha="right")
+    ax.set_yticks(range(len(names)), ticks)
+    ax.set(title=f"Test rows by {_short(target)}", xlabel="predicted", ylabel="observed")
+    ax.grid(False)
+    return figure
+
+
+def reliability(results: pd.DataFrame, target: str) -> Figure:
+    """The intervals with the observations; for classes, how often each confidence was right."""
+    figure, ax = plt.subplots()
+    if "lower" not in results:
+        stated = results.filter(regex=r"^p\(").max(axis=1)
+        rows = pd.DataFrame({"stated": stated, "right": results.observed == results.prediction})
+        means = rows.groupby(np.ceil(5 * stated.rank(method="first", pct=True))).mean()
+        ax.plot([means.stated.min(), 1], [means.stated.min(), 1], c="0.4", lw=1, label="ideal")
+        ax.plot(means.stated, means.right, "o-", label="each fifth of the test rows")
+        ax.set(xlabel="probability given to the predicted class", ylabel="share that were right")
+    else:
+        rows = results.sort_values("prediction").iloc[:: len(results) // MOST + 1]
+        rank, held = np.arange(len(rows)) + 1, rows.observed.between(rows.lower, rows.upper)
+        ax.fill_between(rank, rows.lower, rows.upper, alpha=0.2, label="90% interval")
+        ax.plot(rank[held], rows.observed[held], ".", c="C0", label="observed, inside")
+        ax.plot(rank[~held], rows.observed[~held], "x", c="C1", label="observed, outside")
+        ax.set(xlabel="test rows, in order of prediction", ylabel=_short(target), xticks=[])
+    ax.legend()
+    return figure
+
+
+def importance(rises: pd.Series) -> Figure:
+    """The 20 inputs that matter most."""
+    rises = rises.head(20)[::-1]
+    figure, ax = plt.subplots(figsize=(8, 1 + 0.28 * len(rises)))
+    ax.barh(range(len(rises)), rises, tick_label=[_short(name) for name in rises.index])
+    ax.set_xlabel(f"{rises.name} when the input is shuffled")
+    ax.grid(False, axis="y")
+    return figure
+
+
+def responses(curves: dict[str, pd.DataFrame], target: str) -> Figure:
+    """A panel for each input, all on one scale. Of many classes, the first seven are drawn."""
+    down, across = -(-len(curves) // 3), min(len(curves), 3)
+    size = (min(9, 2 + 3 * across), 0.5 + 2.5 * down)
+    figure, axes = plt.subplots(down, across, figsize=size, sharey=True, squeeze=False)
+    for ax, (name, curve) in zip(axes.flat, curves.items(), strict=False):
+        if curve.index.dtype.kind == "O":
+            lines = ax.plot(curve.to_numpy()[:, :7], "o")
+            ticks = [_short(level, 12) for level in curve.index]
+            ax.set_xticks(range(len(curve)), ticks, rotation=40, ha="right")
+            ax.set_xlim(-0.5, len(curve) - 0.5)
+        else:
+            lines = ax.plot(curve.index, curve.to_numpy()[:, :7], "o-" if len(curve) < 18 else "-")
+            ax.locator_params(axis="x", nbins=4)
+        ax.set_xlabel(_short(name))
+    for ax in axes.flat[len(curves) :]:
+        ax.remove()
+    if classes := curve.shape[1] > 1:
+        figure.legend(lines, map(_short, curve.columns[:7]), loc="outside upper center", ncols=4)
+    label = "mean probability" if classes else f"mean predicted {_short(target)}"
+    figure.supylabel(fill(label, 30 * down), size="medium")
+    return figure
