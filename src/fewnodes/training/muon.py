@@ -48,7 +48,7 @@ def muon(
     seeds: Sequence[int],
     steps: int,
     batch: int = 128,
-    decay: float = 0.5,
+    decay: float = 0.25,
     robust: bool = False,
 ) -> list[Network]:
     """Trained copies of same-shaped networks, each with its own `rows` of scaled `x` and `y`.
@@ -84,6 +84,8 @@ def muon(
             else:
                 square += 0.05 * (slope**2 - square)
                 parameter -= pace * mean / (np.sqrt(square / (1 - 0.95**step)) + 1e-6)
+            # Descent is chaotic. A coarse grid absorbs the last bits in which processors differ.
+            parameter.round(5, out=parameter)
     return [
         replace(network, weights=[w[k] for w in weights], biases=[b[k, 0] for b in biases])
         for k, network in enumerate(networks)
