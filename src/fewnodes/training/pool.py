@@ -1,0 +1,97 @@
+"""Run tasks on threads, on a Dask cluster or on any executor, through one loop."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from itertools import islice
+from queue import SimpleQueue
+from typing import Any
+
+from fewnodes.errors import InputError, whole_number
+
+WINDOW = 1024  # tasks in flight, which bounds memory however many are waiting
+_thread = threading.local()
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def checkpoint() -> None:
+    """End a long task whose pool has been left, as on Ctrl-C."""
+    if hasattr(_thread, "abandoned") and _thread.abandoned.is_set():
+        raise CancelledError
+
+
+def connect(address: str, timeout: float = 5) -> Any:
+    """A Dask client for the scheduler at `address`, once it has a worker."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('A scheduler needs Dask: run pip install ".[cluster]".') from None
+    try:
+        client = Client(address, timeout=timeout, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"No Dask scheduler answers at {address}. Is it running?") from None
+    try:
+        client.wait_for_workers(1, timeout=timeout)
+    except TimeoutError:
+        client.close()
+        raise InputError(f"The scheduler has no workers. Run: dask worker {address}") from None
+    return client
+
+
+def _call(function: Callable, task: tuple) -> Any:
+    return function(*task)
+
+
+def _keep(function: Callable) -> Callable:
+    return function
+
+
+class Pool:
+    """Calls one function, which holds the data, on many small tasks."""
+
+    def __init__(self, function: Callable, workers: int | None, executor: Any = None) -> None:
+        self.function: Any = function
+        self.executor, self.threads = executor, None
+        self.abandoned = threading.Event()
+        self.workers = cores() if workers is None else whole_number("workers", workers)
+        if hasattr(executor, "get_executor"):
+            # A Dask client. The data travels once, and the scheduler restores it if a worker dies.
+            self.function = executor.submit(_keep, function, pure=False)
+            self.executor = executor.get_executor(pure=False)
+        elif executor is None and self.workers > 1:
+            watch = (_thread, "abandoned", self.abandoned)
+            self.executor = self.threads = ThreadPoolExecutor(self.workers, "", setattr, watch)
+
+    def __enter__(self) -> "Pool":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.abandoned.set()
+        if self.threads:
+            self.threads.shutdown(wait=False)
+
+    def completed(self, tasks: Sequence[tuple]) -> Iterator[tuple[int, Any]]:
+        """Each task's index and result, in the order in which they finish."""
+        if self.executor is None:
+            yield from enumerate(self.function(*task) for task in tasks)
+            return
+        waiting = enumerate(tasks)
+        running: dict[Future, int] = {}
+        finished: SimpleQueue[Future] = SimpleQueue()
+        try:
+            while True:
+                for index, task in islice(waiting, WINDOW - len(running)):
+                    future = self.executor.submit(_call, self.function, task)
+                    running[future] = index
+                    future.add_done_callback(finished.put)
+                if not running:
+                    return
+                future = finished.get()
+                yield running.pop(future), future.result()
+        finally:
+            for future in running:
+                future.cancel()
