@@ -1,0 +1,46 @@
+"""The design-of-experiments cycle of Inohira and Yokoi (paper 2), rebuilt from their text."""
+
+import numpy as np
+
+from fewnodes.errors import InputError, unknown, whole_number
+from fewnodes.selection.anova import anova, level_means
+from fewnodes.selection.arrays import orthogonal_array
+from fewnodes.selection.trials import Cycle, Trials, with_failures_as_worst
+
+NARROWINGS = ("always", "bracketed")
+
+
+def doe(
+    trials: Trials, replicates: int = 6, significance: float = 0.05, narrowing: str = "always"
+) -> np.ndarray:
+    """Move each significant factor to its best level and halve its spacing, cycle after cycle.
+
+    N starts at 2 and rises, up to `replicates`, while nothing is significant. With `narrowing`
+    "bracketed" a factor narrows only when its best level is the middle one or lies on a bound.
+    """
+    if narrowing not in NARROWINGS:
+        raise unknown("narrowing rule", narrowing, NARROWINGS)
+    if not 0 < significance < 1:
+        raise InputError(f"significance must lie between 0 and 1, not {significance!r}.")
+    array = orthogonal_array(len(trials.space))
+    runs, factors = array.shape
+    trials.require(runs)
+    n = min(2, whole_number("replicates", replicates))
+    centre, spacing = np.full(factors, 1 / 2), np.full(factors, 1 / 3)
+    while trials.left >= runs:
+        levels = np.clip(centre, spacing, 1 - spacing)[:, None] + np.outer(spacing, [-1, 0, 1])
+        cycle, number = Cycle(array, levels, np.empty((runs, 0))), len(trials.arrays) + 1
+        scores = trials.run(cycle.points, number, min(n, trials.left // runs))
+        while True:
+            cycle.scores = with_failures_as_worst(scores)
+            significant = anova(array, cycle.scores)["p"].to_numpy()[:-1] < significance
+            if significant.any() or n == replicates or trials.left < runs:
+                break
+            n += 1
+            scores = np.hstack([scores, trials.run(cycle.points, number)])
+        trials.arrays.append(cycle)
+        best = level_means(array, cycle.scores).argmin(axis=1)
+        centre = np.where(significant, levels[np.arange(factors), best], centre)
+        bracketed = (best == 1) | (abs(centre - 0.5) > 0.5 - 1e-9)
+        spacing[significant & (bracketed | (narrowing == "always"))] /= 2
+    return centre

@@ -1,0 +1,82 @@
+"""Paper 2's performance index as an objective for `search`, and the factors that it understands."""
+
+import math
+from dataclasses import dataclass
+from decimal import Context, Decimal
+from typing import ClassVar
+
+import numpy as np
+
+from fewnodes.errors import InputError, unknown, whole_number
+from fewnodes.network import Network
+from fewnodes.selection.journal import digest
+from fewnodes.selection.space import Design
+from fewnodes.training.backprop import Run, Trainer, arithmetic, checked_patterns
+
+Bounds = tuple[float, float]
+
+
+def network_factors(
+    hidden_layers: int = 4,
+    nodes: Bounds = (1, 50),
+    rate: Bounds = (0.0, 1.0),
+    rate_per_layer: bool = True,
+    momentum: Bounds | None = None,
+    spread: Bounds | None = None,
+) -> dict[str, tuple]:
+    """Factors for any depth. The defaults are paper 2's nine (section III.2)."""
+    layers = range(1, whole_number("hidden_layers", hidden_layers) + 2)
+    counts = tuple(whole_number("A node count", count) for count in nodes)
+    factors: dict[str, tuple] = {f"nodes{j}": counts for j in layers[:-1]}
+    reals = {f"rate{j}": rate for j in layers} if rate_per_layer else {"rate": rate}
+    for name, bounds in (reals | {"momentum": momentum, "spread": spread}).items():
+        if bounds is None:
+            continue
+        if bounds[0] < 0 or (name == "momentum" and bounds[1] >= 1):
+            raise InputError(f"{name} cannot be negative, nor momentum reach 1: {bounds}.")
+        factors[name] = (float(bounds[0]), float(bounds[1]), *bounds[2:])
+    return factors
+
+
+@dataclass(eq=False, repr=False)
+class TrainingError:
+    """log10 of the squared error after a fixed number of epochs (section III.3).
+
+    A design gives `nodes1`, `nodes2`, ... (or `nodes`), and may override `rate` (or give `rate1`,
+    `rate2`, ...), `momentum` and `spread`. Scale X and y to the sigmoid's range first.
+    """
+
+    X: np.ndarray
+    y: np.ndarray
+    epochs: int = 50
+    activation: str = "bipolar"
+    rate: float = 0.1
+    momentum: float = 0.0
+    spread: float = 0.5
+    thread_safe: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        self.X, self.y = checked_patterns(self.X, self.y)
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(vars(self), arithmetic())
+
+    def train(self, design: Design, seed: int) -> Run:
+        depth = sum(name.startswith("nodes") for name in design)
+        nodes = ["nodes"] if "nodes" in design else [f"nodes{j + 1}" for j in range(depth)]
+        rates = [f"rate{j + 1}" for j in range(len(nodes) + 1)]
+        given = {"rate": self.rate, "momentum": self.momentum, "spread": self.spread}
+        if strays := [name for name in design if name not in (*nodes, *rates, *given)]:
+            raise unknown("factor", strays[0], (*nodes, *rates, *given))
+        given |= design
+        sizes: list = [self.X.shape[1], *(given[name] for name in nodes), self.y.shape[1]]
+        network = Network.random(sizes, self.activation, seed, given["spread"])
+        rate = [given.get(name, given["rate"]) for name in rates]
+        trainer = Trainer(self.X, self.y, rate, given["momentum"], self.epochs, tolerance=0)
+        trainer.check(network)
+        return trainer([network])[0]
+
+    def __call__(self, design: Design, seed: int) -> float:
+        sse = max(self.train(design, seed).sse, math.ulp(0))
+        return float(Decimal(sse).log10(Context(prec=20)))  # the same bits with any C library

@@ -1,0 +1,86 @@
+"""The ledger that every search method shares: one objective, one budget, a row for each training."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewnodes.errors import InputError
+from fewnodes.selection.journal import Journal, Progress
+from fewnodes.selection.space import Design, Space
+from fewnodes.training.pool import Pool
+
+Objective = Callable[[Design, int], float]
+RESERVED = ("trial", "cycle", "seed", "score", "state", "error")
+
+
+@dataclass
+class Scorer:
+    """An objective whose answer is a finite float or, for a failed training, None."""
+
+    objective: Objective
+
+    def __call__(self, design: Design, seed: int) -> float | None:
+        score: Any = self.objective(dict(design), seed)
+        if not isinstance(score, Real) and getattr(score, "shape", None) != ():
+            raise InputError(f"The objective must return one number, not {score!r}.")
+        return float(score) if math.isfinite(score) else None
+
+
+@dataclass
+class Cycle:
+    """One orthogonal array and what was analysed on it."""
+
+    array: np.ndarray  # (runs, factors)
+    levels: np.ndarray  # (factors, 3) positions from 0 to 1
+    scores: np.ndarray  # (runs, replicates), a failure counted as the cycle's worst
+
+    @property
+    def points(self) -> np.ndarray:
+        return np.take_along_axis(self.levels.T, self.array, axis=0)
+
+
+class Trials:
+    def __init__(
+        self, space: Space, budget: int, seed: int, pool: Pool, journal: Journal, progress: Progress
+    ) -> None:
+        if taken := [name for name in space.factors if name in RESERVED]:
+            raise InputError(f"A factor cannot be named {taken[0]!r}: the results use that name.")
+        self.space, self.budget = space, budget
+        self.pool, self.journal, self.progress = pool, journal, progress
+        self.seeds, self.generator = np.random.default_rng(seed).spawn(2)
+        self.rows: list[tuple] = []
+        self.arrays: list[Cycle] = []
+
+    @property
+    def left(self) -> int:
+        return self.budget - len(self.rows)
+
+    def require(self, trainings: int) -> None:
+        if self.budget < trainings:
+            raise InputError(f"One cycle takes {trainings} trainings; the budget is {self.budget}.")
+
+    def run(self, points: np.ndarray, cycle: int, replicates: int = 1) -> np.ndarray:
+        """Scores as (points, replicates), each from a fresh seed. A failure is infinite."""
+        designs = [design for design in map(self.space.design, points) for _ in range(replicates)]
+        tasks = [(design, int(self.seeds.random() * 2**31)) for design in designs]
+        scores = np.array(self.journal.results(self.pool, tasks, self.progress), dtype=float)
+        for (design, seed), score in zip(tasks, scores.tolist(), strict=True):
+            self.rows.append((cycle, *design.values(), seed, score))
+        return np.where(np.isnan(scores), np.inf, scores).reshape(-1, replicates)
+
+    def table(self) -> pd.DataFrame:
+        table = pd.DataFrame(self.rows, columns=["cycle", *self.space.factors, "seed", "score"])
+        table["state"] = np.where(table["score"].isna(), "failed", "complete")
+        return table.rename_axis("trial")
+
+
+def with_failures_as_worst(scores: np.ndarray) -> np.ndarray:
+    """Keep an array balanced: a failure takes the worst finite score, plus the spread."""
+    finite = scores[np.isfinite(scores)]
+    worst = finite.max() + (finite.std() or 1.0) if finite.size else 0.0
+    return np.where(np.isfinite(scores), scores, worst)
