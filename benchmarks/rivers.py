@@ -3,6 +3,8 @@
     python benchmarks/rivers.py [SEEDS]
 
 The peers see three lags each of flow and rain, standardised. Errors are means over the seeds.
+A five-year record is tested on one year, which one flood can decide, so each river's seven are
+also pooled.
 """
 
 import sys
@@ -17,6 +19,8 @@ from sklearn.preprocessing import StandardScaler
 from fewnodes import Forecaster
 from fewnodes.data import shipped
 from fewnodes.data.lags import ahead, lagged
+
+MODELS = ["network", "mlp", "linear"]
 
 
 def dry_river(years: int = 20, seed: int = 0) -> pd.DataFrame:
@@ -34,7 +38,7 @@ def dry_river(years: int = 20, seed: int = 0) -> pd.DataFrame:
 
 
 def compare(record: pd.DataFrame, seed: int) -> dict[str, float]:
-    """Each model's squared error as a share of the variance, which is 1 - NSE."""
+    """Each model's mean squared error on the test days, with their variance and the coverage."""
     fitted = Forecaster("discharge", seed=seed).fit(record)
     test, x = fitted.test_, lagged(record, 3).dropna()
     y = ahead(record.discharge[record.index < fitted.test_from_], 1).dropna()[2:]
@@ -42,28 +46,32 @@ def compare(record: pd.DataFrame, seed: int) -> dict[str, float]:
     mlp = TransformedTargetRegressor(mlp, transformer=StandardScaler())
     mlp.fit(x.loc[y.index].to_numpy(), y)
     test = test.assign(mlp=mlp.predict(x.loc[test.issued].to_numpy()).clip(0))
-    errors = test[["network", "mlp", "linear"]].sub(test.observed, axis=0) ** 2
+    errors = test[MODELS].sub(test.observed, axis=0) ** 2
     coverage = test.observed.between(test.lower, test.upper).mean()
-    return dict(errors.mean() / test.observed.var(ddof=0), coverage=coverage)
+    return dict(errors.mean(), variance=test.observed.var(ddof=0), coverage=coverage)
+
+
+def run(records: dict, seeds: int) -> pd.DataFrame:
+    runs = {n: pd.DataFrame([compare(r, s) for s in range(seeds)]) for n, r in records.items()}
+    return pd.DataFrame({name: found.mean() for name, found in runs.items()}).T
+
+
+def report(title: str, errors: pd.DataFrame) -> None:
+    table = 1 - errors[MODELS].div(errors.variance, axis=0)
+    gain = 1 - errors.network / errors[["mlp", "linear"]].min(axis=1)
+    print(f"\n{title}: test NSE")
+    print(table.assign(less_error=gain, coverage=errors.coverage).round(3))
+    print(f"Best on {sum(gain > 0)} of {len(gain)}, with {gain.mean():.1%} less error on average.")
 
 
 def main(seeds: int) -> None:
     rivers = {name: shipped.load(name) for name in shipped.RIVERS}
-    groups = {
-        "36 years": rivers,
-        "5 years": {
-            f"{name} {year}": record[str(year) : str(year + 4)]
-            for name, record in rivers.items()
-            for year in (1986, 1996, 2006, 2016)
-        },
-        "simulated, dries up": {f"{years} years": dry_river(years) for years in (5, 20)},
-    }
-    for group, records in groups.items():
-        runs = {n: pd.DataFrame(compare(r, s) for s in range(seeds)) for n, r in records.items()}
-        table = pd.DataFrame({name: run.mean() for name, run in runs.items()}).T
-        table["less error"] = 1 - table.network / table[["mlp", "linear"]].min(axis=1)
-        table[["network", "mlp", "linear"]] = 1 - table[["network", "mlp", "linear"]]
-        print(f"\n{group}: test NSE\n{table.round(3)}\nmean {table['less error'].mean():.1%}")
+    report("36 years", run(rivers, seeds))
+    starts = range(1986, 2020, 5)
+    short = run({(n, y): r[str(y) : str(y + 4)] for n, r in rivers.items() for y in starts}, seeds)
+    report("Five years", short)
+    report("Five years, pooled", short.groupby(level=0, sort=False).mean())
+    report("A simulated dry river", run({f"{n} years": dry_river(n) for n in (5, 20)}, seeds))
 
 
 if __name__ == "__main__":

@@ -116,7 +116,7 @@ def _readings(days: list[str], ordinal: bool) -> list[pd.Series]:
         return [pd.to_datetime(serials, unit="D", origin="1899-12-30")]
     starts = [*ORDERS, "%d %b", "%b %d"]
     formats = ["%Y %m %d", "%Y %b %d", "%Y%m%d", *(f"{s} %{y}" for s in starts for y in "Yy")]
-    readings = []
+    readings: list[pd.Series] = []
     for form in ["%Y %j"] if ordinal else [*formats, "%y %m %d"]:
         tried = pd.to_datetime(text.iloc[:: len(text) // 50 + 1], format=form, errors="coerce")
         if tried.count() or not readings:

@@ -1,6 +1,8 @@
 """What is known of a daily record on each day. No value here depends on a later day."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ TRICKLE = 0.05  # flows below this share of the mean are not told apart by ratio
 
 
 def lagged(record: pd.DataFrame, days: int) -> pd.DataFrame:
-    """Each column's latest `days` values, by the day of issue. A gap gives NaN, not an older day."""
+    """Each column's latest `days` values, by the day of issue. Across a gap they are NaN."""
     daily = record.asfreq("D")
     return pd.concat({lag: daily.shift(lag) for lag in range(days)}, axis=1)
 
@@ -63,7 +65,8 @@ class Features:
             inputs += [np.arcsinh(level.diff() / CHANGE)]
             restless += 3 * flow.diff().abs()
         if self.memory:
-            means = sum(daily.shift(lag) for lag in range(self.memory)) / self.memory
+            # A plain sum, unlike a running one, does not depend on where the record starts.
+            means = reduce(add, map(daily.shift, range(self.memory))) / self.memory
             inputs += [np.arcsinh(means.iloc[:, 0] / (2 * TRICKLE)), _root(means.iloc[:, 1:])]
         if self.season:
             angle = 2 * np.pi * daily.index.day_of_year.to_series(daily.index) / 365.25

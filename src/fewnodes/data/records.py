@@ -48,7 +48,8 @@ def read_record(
     how |= {name_key(name): "sum" for name in daily_sum}
     if not paths:
         raise InputError("There is no record to read. Give at least one file.")
-    frames, notes, seen, orders = [], [], [], set()
+    frames, notes, orders = [], [], set()
+    seen: list[str] = []
     for file in paths:
         with opened(file) as grid:
             seen += grid.columns

@@ -79,7 +79,7 @@ def number_column(grid: Grid, name: str, record: bool = False) -> np.ndarray | N
         marks = grid.decimal_marks or (set(",.") if grid.separator == ";" else set())
     commas = "," in marks and ("." not in marks or not any("." in cell for cell in column))
     values = cells.numbers(column, "," if commas else ".")
-    absent = np.flatnonzero(np.isnan(values))
+    absent = np.flatnonzero(np.isnan(values)).tolist()
     odd = {cell for cell in {column[i] for i in absent} if not cells.MISSING.fullmatch(cell)}
     odd = {cell for cell in odd if not record or re.search(r"\d", cell)}
     strays, count = [i for i in absent if column[i] in odd], len(values) - len(absent)

@@ -102,10 +102,9 @@ def _spans(days: pd.DatetimeIndex) -> str:
 def predict_record(body: dict[str, Any], data_path: File | Sequence[File]) -> pd.DataFrame:
     """The forecasts of a model file's `body` for one file or several, read as in training."""
     with modelfile.intact("The model file"):
-        parts = {"features": Features(**body["features"])}
-        model = ForecastModel(
-            **body | parts | {"predictors": [Predictor.from_dict(p) for p in body["predictors"]]}
-        )
+        predictors = [Predictor.from_dict(predictor) for predictor in body["predictors"]]
+        features = Features(**body["features"])
+        model = ForecastModel(features, body["leads"], predictors, body["options"])
     try:
         record = read_record(data_path, keep=model.features.columns, strict=False, **model.options)
     except InputError as error:  # the options it names belong to the other command

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from fewnodes.data.encoding import Encoding
 from fewnodes.data.lags import Features, ahead, lagged
-from fewnodes.data.records import daily, as_list
+from fewnodes.data.records import as_list, daily
 from fewnodes.data.tables import find_column
 from fewnodes.errors import InputError, whole_number
 from fewnodes.models import skill
@@ -152,7 +152,7 @@ class Forecaster:
     def _calibrated(
         self, earlier: pd.DataFrame, recipe: Features, nodes: int, lead: int
     ) -> Predictor:
-        """Networks trained on every earlier day, with the band of some that missed the last ones."""
+        """Networks trained on every earlier day, with the band of a trial on the last quarter."""
         patterns = Patterns.of(earlier, recipe, lead)
         train, held = patterns.split(lead)
         _enough(min(len(train.x), 2 * len(held.x)), f"training at lead {lead}")
