@@ -63,6 +63,7 @@ def test_random_records_survive_any_spelling(read, seed):
         "date,q\n45352,5\n45353,6\n",
         "date,q\n25670301,5\n25670302,6\n",
         "date,q\n1st March 2024,5\n2nd March 2024,6\n",
+        "Year Mnth Day Hr\tq\n2024 03 01 12\t5\n2024 03 02 12\t6\n",
         "2024 03 01 5 A\n2024 03 02 6 A\n",
         "date,time,q\n2024-03-01,07:00,5\n2024-03-02,08:15,6\n",
         "date,q\n2024-03-01,5\n2024-03-02,\n2024-03-02,6\n2024-03-01,5\n",

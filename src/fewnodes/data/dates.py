@@ -18,7 +18,7 @@ PARTS = {
     "month": "month|mnth|mon|mo|mm|monat|mois|mes|เดือน",
     "day": "day|dy|dd|tag|jour|día|วัน",
     "yday": "yday|doy|jday|dayofyear",
-    "clock": "hour|hh|minute",
+    "clock": "hour|hr|hh|minute",
 }
 CLOCK = re.compile(r"(?:(?<=\d)T|^|\s+)(\d\d?:\d\d.*|\d{6}Z?$)|(?<=^\d{8})T?(\d{4,6})$")
 
@@ -82,7 +82,7 @@ def _guess(sample: dict[str, list[str]]) -> list[str]:
         name
         for name, cells in sample.items()
         if list(map(kind, cells)).count("date") > len(cells) / 2
-        or mostly(r"(1[89]|2[0-6])\d\d[01]\d[0-3]\d([ T]?\d\d:?\d\d.*)?", name)
+        or mostly(r"(1[89]|2[0-6])\d\d ?[01]\d ?[0-3]\d([ T]?\d\d:?\d\d.*| \d\d)?", name)
         or (
             re.search("dat[eu]|day|time", name, re.I) and mostly(r"\d{5}", name)
         )  # spreadsheet serials
@@ -115,7 +115,13 @@ def _readings(days: list[str], ordinal: bool) -> list[pd.Series]:
         serials = pd.to_numeric(text.where(text.str.fullmatch(r"\d{5}")))
         return [pd.to_datetime(serials, unit="D", origin="1899-12-30")]
     starts = [*ORDERS, "%d %b", "%b %d"]
-    formats = ["%Y %m %d", "%Y %b %d", "%Y%m%d", *(f"{s} %{y}" for s in starts for y in "Yy")]
+    formats = [
+        "%Y %m %d",
+        "%Y %b %d",
+        "%Y %m %d %H",
+        "%Y%m%d",
+        *(f"{s} %{y}" for s in starts for y in "Yy"),
+    ]
     readings: list[pd.Series] = []
     for form in ["%Y %j"] if ordinal else [*formats, "%y %m %d"]:
         tried = pd.to_datetime(text.iloc[:: len(text) // 50 + 1], format=form, errors="coerce")
@@ -124,5 +130,6 @@ def _readings(days: list[str], ordinal: bool) -> list[pd.Series]:
             if "%y" in form:  # a two-digit year is not far in the future
                 late = read.dt.year > pd.Timestamp.now().year + 1
                 read = read.mask(late, read - pd.DateOffset(years=100))
-            readings.append(read.where(read.dt.year.between(1700, 2200)).rename(form))
+            days_only = read.dt.normalize().rename(form)
+            readings.append(days_only.where(read.dt.year.between(1700, 2200)))
     return readings

@@ -58,7 +58,7 @@ def find_grid(rows: list[Row], separator: str, notes: list[str]) -> Grid:
     cells = zip_longest(*(row for _, row in body), fillvalue="")
     for place, (name, column) in enumerate(zip_longest(names, cells), 1):
         if name or any(column or ()):
-            name = tidy(name or f"column {place}")
+            name = tidy(name or f"{'unnamed' if names else 'column'} {place}")
             if name in columns:
                 notes.append(f"The second column named {name!r} is now '{name} ({place})'.")
                 name = f"{name} ({place})"
@@ -114,13 +114,16 @@ def _top(rows: list[Row], lines: list[int]) -> tuple[int | None, int]:
         names = [cell for cell in rows[i] if cell]
         if "date" in map(kind, names):
             break
-        if len(names) > width / 2 and not re.fullmatch(r"[-=_|: ]+", "".join(names)):
+        wide = len(names) + (not rows[i][0]) > width / 2  # a column of row numbers has no name
+        if wide and not re.fullmatch(r"[-=_|: ]+", "".join(names)):
             fits = len(rows[i]) <= max(map(len, data))
             headers.append((fits and _units(names) < 0.5, min(len(set(names)), width), fits, i))
     if headers:
         header = max(headers)[-1]
         first = rows.index(rows[header])  # joined files repeat their header
-        return first, start if first == header else first + 1
+        if first == header and dated:  # what has no date is no data
+            return header, start
+        return first, next((i for i in range(first + 1, start) if _units(rows[i]) < 0.5), start)
     for i in range(start, min(start + 5, len(rows))):  # a header with numbers among its names
         if not dated and "word" in kinds(i) and sum(map(bool, rows[i])) >= width - 1:
             return i, i + 1

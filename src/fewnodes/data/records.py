@@ -14,9 +14,12 @@ from fewnodes.data.layout import Grid
 from fewnodes.data.tables import File, find_column, name_key, number_column, opened
 from fewnodes.errors import InputError, unknown
 
-SITE = re.compile(r"(\w*site|\w*station|stn|\w*location|param(eter)?)(no|id|number|name|code|cd)?")
+SITE = re.compile(
+    r"(\w*site|\w*station|stn|\w*location|param(eter)?|(river|gau?ge)(?=.))"
+    r"(no|id|number|name|code|cd)?"
+)
 FLAG = re.compile(
-    r"(^|[\W_])(cd|code|id|no|flags?|quality|qualifier|qc|symbol|grade|status|type)(\W*$| \()"
+    r"(^|[\W_])(cd|code|id|no|flags?|quality|qualifier|qc|qn_\d|symbol|grade|status|type)(\W*$| \()"
     r"|^(year|month|day|doy|index|lat|latitude|lon|longitude)$",
     re.I,
 )
@@ -92,7 +95,7 @@ def _measurements(grid: Grid, dates: list[str], keep: set[str]) -> pd.DataFrame:
         if name in dates:
             continue
         site = SITE.fullmatch(name_key(name)) and name_key(name) not in keep
-        if site and len(sites := sorted({cell.casefold() for cell in cells} - {""})) > 1:
+        if site and len(sites := [*{c.casefold(): c for c in cells if c}.values()]) > 1:
             raise InputError(
                 f"It holds more than one site or series: column {name!r} has {sites[0]!r} and "
                 f"{sites[1]!r}. Save each in a file of its own."

@@ -27,7 +27,7 @@ def read_table(path: File, text: Iterable[str] = (), only: Iterable[str] = ()) -
     words, needed = ({name_key(name) for name in names} for names in (text, only))
     with opened(path) as grid:
         table = {}
-        for name, column in grid.columns.items():
+        for name in grid.columns:
             values = None
             try:
                 if name_key(name) not in words:
@@ -35,10 +35,7 @@ def read_table(path: File, text: Iterable[str] = (), only: Iterable[str] = ()) -
             except InputError:
                 if not needed or name_key(name) in needed:
                     raise
-            if values is None:
-                tidied = {c: None if cells.BLANK.fullmatch(c) else cells.tidy(c) for c in {*column}}
-                _note_missing(grid, name, [cell for cell in column if tidied[cell] is None])
-            table[name] = [tidied[cell] for cell in column] if values is None else values
+            table[name] = _text_column(grid, name) if values is None else values
     frame = pd.DataFrame(table)
     frame.attrs["notes"] = grid.notes
     return frame
@@ -87,7 +84,7 @@ def number_column(grid: Grid, name: str, record: bool = False) -> np.ndarray | N
         # Levels such as 2, 4 and "more", or codes of which some are all digits, are text.
         few = len(strays) <= max(1, count / 10)
         measured = len(odd) <= 10 < len(np.unique(values))
-        if len(strays) > count or not (few or measured or record):
+        if len(strays) >= count + record or not (few or measured or record):
             return None
         raise InputError(
             f"{written[strays[0]]!r} in line {grid.lines[strays[0]]}, column {name!r}, is not a "
@@ -107,6 +104,23 @@ def number_column(grid: Grid, name: str, record: bool = False) -> np.ndarray | N
     if count or not record:
         _note_missing(grid, name, [written[i] for i in np.flatnonzero(np.isnan(values))])
     return values
+
+
+def _text_column(grid: Grid, name: str) -> list[str | None]:
+    """Words that differ only in letter case take their commonest spelling. Aa and AA stay apart."""
+    column, tidied = grid.columns[name], {}
+    spelling: dict[str, str] = {}
+    for cell, _ in Counter(column).most_common():
+        if not cells.BLANK.fullmatch(cell):
+            word = cells.tidy(cell)
+            tidied[cell] = spelling.setdefault(word.casefold() if word[2:] else word, word)
+    if recased := [cell for cell, word in tidied.items() if word != cells.tidy(cell)]:
+        grid.notes.append(
+            f"Column {name!r}: merged {len(recased)} spelling(s) in another letter case, "
+            f"such as {recased[0]!r} with {tidied[recased[0]]!r}."
+        )
+    _note_missing(grid, name, [cell for cell in column if cell not in tidied])
+    return [tidied.get(cell) for cell in column]
 
 
 def _note_missing(grid: Grid, name: str, marks: list[str]) -> None:

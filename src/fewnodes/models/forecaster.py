@@ -127,7 +127,8 @@ class Forecaster:
         most = len(sets[3].x)
         _enough(most // 4, "a quarter of the days before the test")
         recipes = [recipe for recipe in recipes if len(sets[recipe.window].x) >= 0.8 * most]
-        judged = sets[recipes[-1].window].split(lead)[1]
+        longest = sets[recipes[-1].window]
+        judged = longest.on(longest.x.index[len(longest.x) * 3 // 4 :])
         errors: dict[tuple[int, int], float] = {}
 
         def error(choice: int, nodes: int) -> float:
@@ -152,12 +153,14 @@ class Forecaster:
     def _calibrated(
         self, earlier: pd.DataFrame, recipe: Features, nodes: int, lead: int
     ) -> Predictor:
-        """Networks trained on every earlier day, with the band of a trial on the last quarter."""
-        patterns = Patterns.of(earlier, recipe, lead)
-        train, held = patterns.split(lead)
-        _enough(min(len(train.x), 2 * len(held.x)), f"training at lead {lead}")
-        relative = held.errors(self._train(train, nodes, TRIAL)) / held.restless
-        band = error_band(held.restless.to_numpy(), (held.restless + relative).to_numpy())
+        """Networks trained on every earlier day. Each quarter, held out in turn, gives the band."""
+        patterns, errors = Patterns.of(earlier, recipe, lead), []
+        days, restless = patterns.x.index, patterns.restless.to_numpy()
+        _enough(len(days) // 4, f"training at lead {lead}")
+        for rows in np.array_split(np.arange(len(days)), 4):
+            trial = self._train(patterns.on(days.delete(rows)), nodes, 2)
+            errors += list(patterns.on(days[rows]).errors(trial))
+        band = error_band(restless, restless + errors / restless)
         return replace(self._train(patterns, nodes, self.members), band=band)
 
     def _train(self, patterns: "Patterns", nodes: int, count: int) -> Predictor:
@@ -210,11 +213,6 @@ class Patterns:
 
     def on(self, days: pd.Index) -> "Patterns":
         return Patterns(self.x.loc[days], self.change[days], self.restless[days])
-
-    def split(self, lead: int) -> tuple["Patterns", "Patterns"]:
-        """Those to train on, and the last quarter."""
-        held = self.x.index[len(self.x) * 3 // 4 :]
-        return self.before(held.min(), lead), self.on(held)
 
     def before(self, day: pd.Timestamp, lead: int) -> "Patterns":
         """Those whose outcome was known on `day`."""

@@ -27,12 +27,13 @@ def overview(record: pd.DataFrame, test_from: pd.Timestamp) -> Figure:
 
 
 def hydrograph(days: pd.DataFrame, target: str) -> Figure:
-    """The whole test period, and its last year."""
+    """The whole test period, and its end close up."""
+    close = min(365, len(days) // 3)
     figure, (whole, last) = plt.subplots(2, figsize=(8, 5.5))
     _draw(whole, days, width=0.5)
-    _draw(last, days[days.index > days.index[-1] - pd.Timedelta(days=365)], width=1)
+    _draw(last, days[days.index > days.index[-1] - pd.Timedelta(days=close)], width=1)
     whole.set(title="All test days", ylabel=target)
-    last.set(title="The last year of them", ylabel=target)
+    last.set(title=f"The last {close} days", ylabel=target)
     figure.legend(*last.get_legend_handles_labels(), loc="outside upper right", ncols=3)
     return figure
 
