@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 
+import numpy as np
+
 from fewnodes.errors import InputError
 
 Design = dict[str, float]
@@ -18,6 +20,10 @@ class Factor:
     high: float
     log: bool = False
 
+    @property
+    def whole(self) -> bool:
+        return isinstance(self.low, Integral) and isinstance(self.high, Integral)
+
     def value(self, position: float) -> float:
         # A fixed grid, so that the last bit of a search's arithmetic cannot change a design.
         position = round(min(max(float(position), 0.0), 1.0), 4)
@@ -26,9 +32,7 @@ class Factor:
         else:
             digits = 6 - math.floor(math.log10(self.high - self.low))
             value = round(self.low + position * (self.high - self.low), digits)
-        if isinstance(self.low, Integral) and isinstance(self.high, Integral):
-            return round(value)
-        return float(min(max(value, self.low), self.high))
+        return round(value) if self.whole else float(min(max(value, self.low), self.high))
 
 
 class Space:
@@ -38,11 +42,20 @@ class Space:
         if not isinstance(bounds, Mapping) or not bounds:
             raise InputError('A search needs factors, such as {"nodes": (1, 50)}.')
         self.factors = {name: _factor(name, bound) for name, bound in bounds.items()}
+        # The distance between neighbouring values of an evenly spaced count; 0 for other factors.
+        self.steps = np.array(
+            [(f.whole and not f.log) / (f.high - f.low) for f in self.factors.values()]
+        )
 
     def __len__(self) -> int:
         return len(self.factors)
 
-    def design(self, point: Sequence[float]) -> Design:
+    def snapped(self, points: np.ndarray) -> np.ndarray:
+        """The points with each count moved onto its nearest whole value."""
+        steps = np.maximum(self.steps, 1e-4)
+        return np.rint(points / steps) * steps
+
+    def design(self, point: np.ndarray) -> Design:
         pairs = zip(self.factors.items(), point, strict=True)
         return {name: factor.value(position) for (name, factor), position in pairs}
 
