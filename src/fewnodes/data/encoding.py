@@ -12,9 +12,8 @@ from fewnodes.errors import InputError
 MAX_LEVELS = 500  # of one text column
 MAX_WIDTH = 2000  # inputs, counting each level as one
 MAX_CELLS = 50_000_000  # rows times inputs
-ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|no|nr|index|row|rownames?|serial|unnamed)([\W_\d]*)$)|#|[a-z]I[Dd]$"
-)
+ID = re.compile(r"(?i:(^|[\W_])(id|rownames|serial|unnamed)[\W_\d]*$)|[a-z]I[Dd]$")
+NUMBERING = re.compile(r"(?i)(^|[\W_])(no|nr|number|index|row)\W*$|#$")  # or a Reynolds number
 
 
 def counted(count: int, thing: str) -> str:
@@ -59,11 +58,13 @@ def holds_numbers(values: pd.Series) -> bool:
 
 def identifies(values: pd.Series) -> bool:
     """Whether a column only names the rows: mostly unique text, or unique and named like an id."""
-    known = values.dropna()
-    if not holds_numbers(known):
-        return known.nunique() > max(len(known) * 0.6, 9)
-    named = ID_NAME.search(str(values.name))
-    return bool(named) and known.is_unique and bool((numbers(known) % 1 == 0).all())
+    if not holds_numbers(values):
+        return values.nunique() > max(values.count() * 0.6, 9)
+    known, name = pd.Series(numbers(values)).dropna(), str(values.name)
+    if not known.is_unique or (known % 1).any():
+        return False
+    dense = known.max() - known.min() < 3 * len(known)
+    return bool(ID.search(name) or (dense and NUMBERING.search(name)))
 
 
 @dataclass
@@ -174,9 +175,11 @@ class Encoding:
     def encode(self, values: np.ndarray) -> np.ndarray:
         """What `read` gave, scaled. An empty cell or a new level gets the training average."""
         x = np.empty((len(values), len(self.centre)))
-        parts = zip(self._features(values), self.centre, self.scale, strict=True)
-        for i, (feature, centre, scale) in enumerate(parts):
-            x[:, i] = np.where(np.isnan(feature), 0, (feature - centre) / scale)
+        for i, feature in enumerate(self._features(values)):
+            x[:, i] = feature
+        x -= self.centre
+        x /= self.scale
+        x[np.isnan(x)] = 0
         return x
 
 

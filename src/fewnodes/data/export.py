@@ -1,11 +1,14 @@
 """CSV that a spreadsheet opens safely."""
 
+import re
+
 import pandas as pd
+
+FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.,]+([eE][-+]?\d+)?\Z))")  # -1.5 is just a number
 
 
 def _as_text(value: object) -> object:
-    formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if formula else value
+    return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
 
 
 def to_csv(frame: pd.DataFrame) -> str:

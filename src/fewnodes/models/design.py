@@ -152,7 +152,7 @@ def by_bic(problem: Problem) -> Design:
 
 def by_search(method: str, problem: Problem) -> Design:
     """Paper 2's searches over two layers' sizes and the initial spread, on validation rows."""
-    from fewnodes.selection.search import search
+    from fewnodes.selection.search import search  # slow to import, and only needed here
 
     check = np.concatenate([rows for _, rows in problem.folds[: max(len(problem.folds) // 4, 1)]])
     train = np.setdiff1d(np.arange(len(problem.y)), check)
@@ -163,11 +163,12 @@ def by_search(method: str, problem: Problem) -> Design:
         return problem.error(problem.sums(problem.train([start], [train], 40)[0], check), check)
 
     space = {"first": (1, 20), "second": (0, 10), "spread": (0.3, 2.0)}
-    extra = {"population": 9} if method == "ga" else {}
+    extra: dict[str, Any] = {"population": 9} if method == "ga" else {}
     found = search(objective, space, method, budget=SEARCH_BUDGET, seed=problem.seed, **extra)
-    network, _ = problem.restart([found.best["first"], found.best["second"]], found.best["spread"])
+    first, second, spread = (found.best[factor] for factor in space)
+    network, _ = problem.restart([int(first), int(second)], spread)
     table = found.trials[["cycle", *space, "score"]].rename(columns={"score": "error"})
-    return problem.single(network, table, found.best["spread"])
+    return problem.single(network, table, spread)
 
 
 def blend(problem: Problem) -> Design:

@@ -57,7 +57,7 @@ class _NetworkEstimator(BaseEstimator):
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])])
         return pd.DataFrame(X, columns=names)
 
-    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: ArrayLike | None = None) -> Self:
         """Design and train. Rows that share a label in `groups` stay together in every fold."""
         if self.method not in METHODS:
             raise unknown("method", self.method, METHODS)

@@ -86,7 +86,8 @@ class Predictor:
         columns = [Column(**column) for column in body["encoding"]["columns"]]
         encoding = Encoding(columns, body["encoding"]["centre"], body["encoding"]["scale"])
         networks = [Network(**network) for network in body["networks"]]
-        self = cls(**body | {"encoding": encoding, "networks": networks})
+        parts: dict[str, Any] = {"encoding": encoding, "networks": networks}
+        self = cls(**body | parts)
         self.predict(pd.DataFrame({c.name: [np.nan] for c in columns}))  # do the parts fit?
         return self
 

@@ -71,7 +71,8 @@ class Study:
         units = splits.units(X, y, groups)
         if units.max() < 2:
             raise InputError(f"{group!r} has under three groups, too few to split. Choose another.")
-        train, test = splits.folds(units, 5, seed)[0]
+        folds = splits.folds(units, 5, seed)
+        train, test = min(folds, key=lambda fold: abs(len(fold[1]) - len(X) / 5))
         notes.append(
             f"Set aside {len(test):,} rows for the test and kept {len(train):,} for training."
             + f" Each group of {group!r} stayed on one side." * bool(group)
@@ -83,6 +84,8 @@ class Study:
             )
         elif repeats := X.duplicated().sum():
             notes.append(f"Kept {counted(repeats, 'row')} with the row whose inputs they repeat.")
+        if classify and (unseen := sorted(set(y.iloc[test]) - set(y.iloc[train]))):
+            notes.append(f"No training row is of class {listed(unseen)}, so no model predicts it.")
         return cls(X, y, classify, units, groups, train, test, seed, notes)
 
     def columns(self) -> pd.DataFrame:

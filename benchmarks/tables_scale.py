@@ -1,0 +1,51 @@
+"""The concrete benchmark of the literature, and time and memory on a large simulated table.
+
+python benchmarks/tables_scale.py concrete
+python benchmarks/tables_scale.py large [ROWS [METHOD]]
+"""
+
+import resource
+import sys
+import time
+
+import numpy as np
+from sklearn.datasets import make_friedman1
+from sklearn.metrics import root_mean_squared_error as rmse
+from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit
+
+from fewnodes import NetworkRegressor
+from fewnodes.data import shipped
+
+
+def concrete():
+    """20 random 90/10 splits as published work makes them, then 10 that keep each mix whole."""
+    X = shipped.load("concrete")
+    y = X.pop("compressive_strength")
+    mixes = X.groupby(list(X.columns.drop("age"))).ngroup()
+    for name, splits, groups in (
+        ("random", ShuffleSplit(20, test_size=0.1, random_state=0).split(X), None),
+        ("by mix", GroupShuffleSplit(10, test_size=0.1, random_state=0).split(X, y, mixes), mixes),
+    ):
+        errors, covered = [], []
+        for train, test in splits:
+            own = None if groups is None else groups[train]
+            model = NetworkRegressor().fit(X.iloc[train], y[train], own)
+            found = model.predict_table(X.iloc[test])
+            errors.append(rmse(y[test], found.prediction))
+            covered.append(y[test].between(found.lower, found.upper).mean())
+        spread = np.std(errors, ddof=1) / len(errors) ** 0.5
+        print(f"{name}: {np.mean(errors):.2f} ± {spread:.2f} MPa, coverage {np.mean(covered):.1%}")
+
+
+def large(rows="100000", method="auto"):
+    """Friedman's simulated function of 5 inputs among 20. No model can get below an RMSE of 1."""
+    X, y = make_friedman1(int(rows) + 10_000, 20, noise=1, random_state=0)
+    start = time.perf_counter()
+    model = NetworkRegressor(method).fit(X[10_000:], y[10_000:])
+    seconds, error = time.perf_counter() - start, rmse(y[:10_000], model.predict(X[:10_000]))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # Linux counts in kB
+    print(f"{rows} rows, {method}: {seconds:.1f} s, {peak:.0f} MB, test RMSE {error:.3f}")
+
+
+if __name__ == "__main__":
+    {"concrete": concrete, "large": large}[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,250 @@
+"""From a simulated file to the report's numbers, the model file and predictions."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+import fewnodes
+from fewnodes import InputError
+from fewnodes.data.export import to_csv
+from fewnodes.models import explain, modelfile
+from fewnodes.models.predict import predict_file
+from fewnodes.models.predictor import load_model
+from fewnodes.models.study import Study
+from fewnodes.plots import tables as plots
+
+FIXTURES = Path(__file__).with_name("fixtures")
+
+
+def table(rows=80, seed=0):
+    generator = np.random.default_rng(seed)
+    frame = pd.DataFrame(generator.uniform(-2, 2, (rows, 2)).round(3), columns=["a", "b"])
+    frame["kiln"] = generator.choice(["gas", "oil", "wood"], rows)
+    return frame.assign(y=frame.a**2 + (frame.kiln == "oil") + generator.normal(0, 0.1, rows))
+
+
+@pytest.fixture
+def file(tmp_path):
+    def save(frame):
+        frame.to_csv(tmp_path / "table.csv", index=False)
+        return tmp_path / "table.csv"
+
+    return save
+
+
+@pytest.mark.parametrize("method", ["auto", "bic", "doe"])
+def test_test_rows_influence_nothing(file, method):
+    frame = table(50)
+    study = Study.read(file(frame), "y")
+    frame.loc[study.test, "y"] = [1e6, *frame.y[study.test[:-1]]]
+    frame.loc[study.test, "a"] *= 100
+    changed = Study.read(file(frame), "y")
+    assert changed.fit(method).predictor_.to_dict() == study.fit(method).predictor_.to_dict()
+
+
+def test_duplicates_and_groups_stay_together(file):
+    frame = pd.concat([table(40)] * 2, ignore_index=True)
+    study = Study.read(file(frame), "y")
+    assert set(study.test % 40).isdisjoint(study.train % 40)
+    study = Study.read(file(table().assign(Batch=np.arange(80) // 8)), "Y", group="batch")
+    assert set(study.test // 8).isdisjoint(study.train // 8)
+    assert "Batch" not in study.X
+
+
+def test_a_replicated_experiment_can_be_split_and_says_so(file):
+    study = Study.read(file(table()), "y", ["kiln"])
+    assert study.X.kiln.iloc[study.train].nunique() == 3
+    assert "says little about new settings" in study.notes[-1]
+
+
+def test_everything_dropped_filled_or_left_out_is_counted(file):
+    frame = table().assign(run=range(1, 81), same=5, id=range(900, 980))
+    frame.loc[[1, 2], "y"] = frame.loc[[2, 3, 4], "a"] = frame.loc[[4, 5], "kiln"] = np.nan
+    study = Study.read(file(frame), "y")
+    notes = " ".join(study.notes)
+    for words in ("Dropped 2 rows", "inputs in 3 rows", "out 'run'", "out 'same'", "out 'id'"):
+        assert words in notes
+    assert np.isfinite(study.metrics({"network": study.fit("bic")}).value).all()
+    assert list(Study.read(file(frame), "y", ["run", "a"]).X) == ["run", "a"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"target": "kilm"}, "Did you mean 'kiln'"),
+        ({"target": ""}, "Give the target"),
+        ({"inputs": ["a", "y"]}, "is the target"),
+        ({"inputs": ["same"]}, "No column is left"),
+        ({"target": "same"}, "same in every row"),
+        ({"target": "kiln", "task": "regression"}, "needs finite numbers"),
+        ({"task": "classification"}, "different class in most rows"),
+        ({"task": "regresion"}, "Did you mean 'regression'"),
+        ({"group": "same"}, "too few to split"),
+        ({"target": "rare"}, "Only 3 rows"),
+        ({"seed": -1}, "seed must be"),
+    ],
+)
+def test_mistakes_get_one_line(file, settings, message):
+    path = file(table().assign(same=1, rare=pd.Series([1, 2, 3])))
+    with pytest.raises(InputError, match=message) as caught:
+        Study.read(path, **{"target": "y"} | settings)
+    assert "\n" not in str(caught.value)
+
+
+def test_scores_importance_and_responses_match_the_truth(file):
+    study = Study.read(file(table(200)), "y")
+    model = study.fit("bic")
+    scores = study.metrics({"network": model}).query("split == 'test'").set_index("metric").value
+    y, predicted = study.y.iloc[study.test], model.predict(study.X.iloc[study.test])
+    assert scores.rmse == pytest.approx(metrics.root_mean_squared_error(y, predicted))
+    assert scores.nse == pytest.approx(metrics.r2_score(y, predicted))
+    assert "network beats" in explain.verdict(study, model, study.fit("linear"))
+    assert list(explain.importance(study, model).index) == ["a", "kiln", "b"]
+    curves = explain.responses(study, model, ["a", "kiln"])
+    assert np.std(curves["a"].y - curves["a"].index ** 2) < 0.1
+    assert curves["kiln"].y["oil"] - curves["kiln"].y["gas"] == pytest.approx(1, abs=0.1)
+
+
+def test_log_loss_matches_scikit_learn(file):
+    study = Study.read(file(table()), "kiln")
+    model = study.fit("linear")
+    expected = metrics.log_loss(study.y[study.test], model.predict_proba(study.X.iloc[study.test]))
+    assert study.error(study.results(model).loss) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("method", ["auto", "bic"])
+def test_says_plainly_when_a_line_is_enough(file, method):
+    frame = table()
+    study = Study.read(file(frame.assign(y=frame.a + np.sin(np.arange(80)))), "y")
+    assert "does not" in explain.verdict(study, study.fit(method), study.fit("linear"))
+
+
+@pytest.mark.parametrize("target", ["$a_$", "<b>x</b>"])
+def test_odd_names_stay_text(file, target):
+    frame = table().rename(columns={"a": "=1+1", "y": "$a_$", "kiln": "<b>x</b>"})
+    study = Study.read(file(frame), target)
+    model = study.fit("bic")
+    results, rises = study.results(model), explain.importance(study, model)
+    assert "&lt;b&gt;x" in study.columns()._repr_html_()
+    with plt.style.context(Path(fewnodes.__file__).with_name("plots") / "house.mplstyle"):
+        for figure in (
+            plots.agreement(results, target),
+            plots.reliability(results, target),
+            plots.importance(rises),
+            plots.responses(explain.responses(study, model, rises.index), target),
+        ):
+            figure.canvas.draw()  # as mathematics, $a_$ would raise
+            plt.close(figure)
+    assert {ax.get_xlabel() for ax in figure.axes} == set(study.X)
+
+
+def test_csv_keeps_formulas_as_text_and_numbers_as_numbers():
+    frame = pd.DataFrame({"=1+1": ["@x", "-1+1", "-2e3"], "y": [-1.5, 2, 3]})
+    assert to_csv(frame) == "'=1+1,y\n'@x,-1.5\n'-1+1,2.0\n-2e3,3.0\n"
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_saved_model_predicts_the_same_for_every_row_in_order(file, tmp_path, seed):
+    frame = table(40, seed)
+    frame.loc[seed, "b"] = np.nan
+    study = Study.read(file(frame), ["y", "kiln"][seed % 2], seed=seed)
+    model = study.fit(["auto", "bic", "linear"][seed % 3])
+    study.save(model, study.metrics({"network": model}), tmp_path / "out")
+    new = table(9, seed + 1)
+    new.loc[2, "a"], new.loc[3, "a"] = np.nan, 50
+    expected = model.predict_table(new)
+    assert load_model(tmp_path / "out/model.json").predict(new).equals(expected)
+    found = predict_file(
+        tmp_path / "out/model.json", file(new.iloc[:, ::-1].rename(columns=str.upper))
+    )
+    pd.testing.assert_frame_equal(found[expected.columns], expected)
+    assert (found.filled[2], found.outside[3]) == (True, True)
+    assert "1 empty cell" in " ".join(found.attrs["notes"])
+
+
+def test_version_1_files_keep_their_predictions():
+    found = predict_file(FIXTURES / "model-v1.json", FIXTURES / "model-v1-rows.csv")
+    # Worked from the rules in docs/model-file.md.
+    assert found.prediction.tolist() == pytest.approx(
+        [10, 10 + 2 * np.tanh(2) + 1.5, 10 + 2 * np.tanh(-1), 10 + 2 * np.tanh(4) + 1.5]
+    )
+    assert (found.upper - found.prediction).tolist()[0] == pytest.approx(2)
+    assert found.outside.tolist() == [False, False, False, True]
+    assert found.filled.tolist() == [False, False, True, False]
+
+
+def test_predict_passes_other_columns_through_as_written(file):
+    rows = pd.DataFrame({"lower": ["007", "008"], "heat": [1, 2], "kiln": "gas"})
+    found = predict_file(FIXTURES / "model-v1.json", file(rows))
+    assert found["lower (given)"].tolist() == ["007", "008"]
+
+
+def test_a_row_of_empty_cells_keeps_its_place(tmp_path):
+    (tmp_path / "new.csv").write_text('heat,kiln,note\n,,\n1,gas,"two\nlines"\n,,\n2,oil,\n\n')
+    found = predict_file(FIXTURES / "model-v1.json", tmp_path / "new.csv")
+    assert found.filled.tolist() == [True, False, True, False]
+
+
+def test_predict_names_the_missing_column(file):
+    with pytest.raises(InputError, match="needs the column 'kiln'"):
+        predict_file(FIXTURES / "model-v1.json", file(pd.DataFrame({"heat": [1, 2], "b": [3, 4]})))
+
+
+def test_predict_imports_nothing_heavy():
+    code = (
+        "import sys; from fewnodes.models.predict import predict_file; predict_file(*sys.argv[1:]);"
+        "print({'sklearn', 'scipy', 'numba', 'matplotlib'} & set(sys.modules))"
+    )
+    files = [FIXTURES / "model-v1.json", FIXTURES / "model-v1-rows.csv"]
+    assert subprocess.check_output([sys.executable, "-c", code, *files], text=True) == "set()\n"
+
+
+def test_any_damage_gets_a_clear_error(tmp_path):
+    whole = json.dumps(json.loads((FIXTURES / "model-v1.json").read_text())).encode()
+    generator, path = np.random.default_rng(0), tmp_path / "model.json"
+    damaged = [
+        b"",
+        b"[]",
+        b"null",
+        b"[" * 100_000,
+        generator.bytes(99),
+        whole.replace(b"10.0", b"11.0"),
+    ]
+    for at in generator.integers(len(whole), size=100):
+        damaged += [whole[:at], whole[:at] + b"\0" + whole[at + 1 :]]
+    for data in damaged:
+        path.write_bytes(data)
+        with pytest.raises(InputError, match="is damaged"):
+            load_model(path)
+    body = json.loads(whole)["body"]
+    for key in body:  # a true checksum on a body that lacks a part
+        modelfile.write(path, "table", {k: v for k, v in body.items() if k != key})
+        with pytest.raises(InputError, match="is damaged"):
+            load_model(path)
+
+
+def test_newer_and_absent_files(tmp_path):
+    with pytest.raises(InputError, match="Cannot read"):
+        load_model(tmp_path / "model.json")
+    (tmp_path / "model.json").write_text('{"format": "fewnodes-model", "version": 2}')
+    with pytest.raises(InputError, match="version 2.*Upgrade"):
+        load_model(tmp_path / "model.json")
+
+
+def test_a_failed_write_leaves_the_old_file_whole(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    modelfile.write(tmp_path / "model.json", "table", {"old": 1})
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(InputError, match="No space left"):
+        modelfile.write(tmp_path / "model.json", "table", {"new": 2})
+    assert modelfile.read(tmp_path / "model.json") == ("table", {"old": 1})
+    assert len(list(tmp_path.iterdir())) == 1
