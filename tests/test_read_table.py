@@ -121,6 +121,7 @@ def test_look_alikes_are_not_mistaken(read, content, expected):
         ("a,b\n1,2\n3,about 4\n5,6\n", "'about 4' in line 3, column 'b'"),
         ("a,b\n1,failed\n3,4\n5,6\n", "'failed' in line 2, column 'b'"),
         ("c,n,y\nred,two,\nred,3,5\nred,4,6\nred,4,7\n", "'two' in line 2"),
+        ("a,b\n1,2\n3,4\n" + "1" * 100_000 + "x,2\n", "in line 4, column 'a'"),
         ("a,b\n1,2\n3,inf\n5,6\n", "'inf' in line 3"),
         ("a,b\n1,2 mm\n3,4 cm\n5,6 mm\n", "'4 cm' in line 3"),
         ("a\tb\n1,200\t1\n950\t2\n", "'1,200' in line 2, column 'a', is ambiguous"),

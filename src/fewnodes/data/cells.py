@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+LONGEST = 60  # characters of a cell that the patterns see, which bounds their backtracking
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _UNIT = (
     r"%|°\w?|[\w°]{1,5}/[\w^/]{1,6}|[kmcµ]?[mgl][23²³]?|[kmgh]?(?:pa|n|w|wh|j|hz|v)|m?s|min|h|hr"
@@ -47,7 +48,7 @@ def tidy(text: object) -> str:
 
 def kind(cell: str) -> str:
     """A quick look at a cell: date, number, missing or word."""
-    cell = unicodedata.normalize("NFKC", cell)
+    cell = unicodedata.normalize("NFKC", cell[:LONGEST])
     if DATE.match(cell):
         return "date"
     if NUMBER.fullmatch(cell) or (_WITH_UNIT.fullmatch(cell) and not UNIT.fullmatch(cell)):
@@ -63,7 +64,7 @@ def decimal_marks(cells: Sequence[str]) -> set[str]:
 
 def without_unit(cells: Sequence[str]) -> tuple[Sequence[str], str]:
     """The cells without the unit that most of them carry, and that unit."""
-    sample = [_WITH_UNIT.fullmatch(cell) for cell in cells[:: len(cells) // 200 + 1] if cell]
+    sample = [_WITH_UNIT.fullmatch(c[:LONGEST]) for c in cells[:: len(cells) // 200 + 1] if c]
     units = Counter(found[1] + found[3] if found else "" for found in sample)
     unit = max(units, key=units.__getitem__, default="")
     if unit:
@@ -83,7 +84,7 @@ def _number(cell: str) -> float:
     try:
         return math.nan if "_" in cell else float(cell)
     except ValueError:
-        if not cell or cell[0].isalpha():
+        if not cell or cell[0].isalpha() or len(cell) > LONGEST:
             return math.nan
     cell = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("–", "-")
     if negative := re.fullmatch(r"\((.+)\)|(.+)-", cell):  # as accountants write

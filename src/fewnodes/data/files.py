@@ -50,7 +50,7 @@ def read_rows(path: Path, notes: list[str]) -> tuple[list[list[str]], str]:
             rows += [[*map(str.strip, row)], *[[]] * (reader.line_num - len(rows) - 1)]
     except csv.Error:
         line = len(rows) + 1
-        raise InputError(f'A quote (") on line {line} never closes. Close or remove it.') from None
+        raise InputError(f'A cell in line {line} never closes. Look for a stray ".') from None
     width = max(map(len, rows))
     _within(columns=width, cells=width * lines)
     return rows, separator

@@ -87,8 +87,8 @@ def number_column(grid: Grid, name: str, record: bool = False) -> np.ndarray | N
         if len(strays) >= count + record or not (few or measured or record):
             return None
         raise InputError(
-            f"{written[strays[0]]!r} in line {grid.lines[strays[0]]}, column {name!r}, is not a "
-            f"number like the rest. Correct or empty it"
+            f"{written[strays[0]][:60]!r} in line {grid.lines[strays[0]]}, column {name!r}, "
+            "is not a number like the rest. Correct or empty it"
             + (f" and {len(strays) - 1} more in that column." if len(strays) > 1 else ".")
         )
     if not commas and marks != {"."}:
