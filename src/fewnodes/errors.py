@@ -1,4 +1,4 @@
-"""The one error a user can mend, and the checks that several modules share."""
+"""The errors that the command reports in one line, and the checks that several modules share."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -7,6 +7,10 @@ from numbers import Integral
 
 class InputError(ValueError):
     """A mistake in the user's data or settings. The message is one line and suggests the fix."""
+
+
+class NotebookFailed(Exception):
+    """A cell raised an error. The message says where the notebook was kept."""
 
 
 def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:

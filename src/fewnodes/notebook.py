@@ -84,3 +84,11 @@ def show(figure: Any, out: str = "", name: str = "") -> None:
         folder.mkdir(parents=True, exist_ok=True)
         figure.savefig(folder / f"{name}.png", metadata={"Software": None})
     plt.show()
+
+
+def save(table: Any, out: str, name: str) -> None:
+    """If a folder is given, write a table there as tables/NAME.csv."""
+    if out:
+        folder = Path(out) / "tables"
+        folder.mkdir(parents=True, exist_ok=True)
+        table.to_csv(folder / f"{name}.csv", index=False)

@@ -17,6 +17,6 @@ def path(name: str) -> Path:
 
 
 def load(name: str) -> pd.DataFrame:
-    """A shipped set, parsed to the last bit. Rivers are indexed by date."""
-    table = pd.read_csv(path(name), float_precision="round_trip")
+    """A shipped set. Rivers are indexed by date."""
+    table = pd.read_csv(path(name))
     return table.set_index(pd.to_datetime(table.pop("date"))) if name in RIVERS else table

@@ -12,7 +12,7 @@ from fewnodes.selection.growth import by_criterion
 
 PLATEAU = 0.1  # a network that stops with a lower efficiency index has learnt nothing
 TIE = 1.02  # errors within 2% are equal at the precision of the printed tables
-STAND_IN = "Stand-in rivers, not the paper's."
+STAND_IN = "Stand-in rivers."
 
 
 def outcomes(trainings: pd.DataFrame, threshold: float) -> pd.DataFrame:
@@ -38,7 +38,7 @@ def outcomes(trainings: pd.DataFrame, threshold: float) -> pd.DataFrame:
 
 def _by_river(table: pd.DataFrame, holds: Callable) -> list[Evidence]:
     rivers = table.groupby("river", sort=False)
-    return [share(f"share of seeds on the {name.title()}", holds(rows)) for name, rows in rivers]
+    return [share(f"share on the {name.title()}", holds(rows)) for name, rows in rivers]
 
 
 def _audit() -> list[dict]:
@@ -72,7 +72,7 @@ def verdicts(trainings: pd.DataFrame, varied: pd.DataFrame, threshold: float) ->
         tests = _by_river(table, lambda river, column=column: river[column])
         rows.append(verdict(1, *claim, tests, STAND_IN, others if column == "two" else None))
     smallest = trainings[(trainings["river"] == "chemung") & (trainings["nodes"] == 1)]
-    stalls = share("share of seeds on the Chemung", smallest["ei"] < PLATEAU, bar=0.05)
+    stalls = share("share on the Chemung", smallest["ei"] < PLATEAU, bar=0.05)
     rows.append(
         verdict(1, "5-1-1 can stop at once with EI = 0", "K32A, 45 epochs", [stalls], STAND_IN)
     )

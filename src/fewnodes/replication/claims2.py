@@ -16,7 +16,7 @@ MEASURES = {
 
 def tests(searches: pd.DataFrame, variant: str = "base") -> dict[tuple[str, str], list[Evidence]]:
     """The tests by (claim, published). A method that `variant` leaves alone uses its base runs."""
-    arms = {key: rows for key, rows in searches.groupby(["variant", "method"])}
+    arms = dict(list(searches.groupby(["variant", "method"])))
 
     def arm(name: str) -> pd.DataFrame:
         """The searches of a method or, for the name of a variant, of DOE under that variant."""

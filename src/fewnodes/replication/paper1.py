@@ -1,5 +1,6 @@
 """The experiment of Sureerattanan and Phien (paper 1), on three rivers that stand in for theirs."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -12,7 +13,9 @@ from fewnodes.data.scaling import rescale
 from fewnodes.data.shipped import load
 from fewnodes.errors import InputError, whole_number
 from fewnodes.network import Network
+from fewnodes.replication.printed import ROWS
 from fewnodes.replication.resources import Resources
+from fewnodes.replication.verdicts import share
 from fewnodes.selection.growth import RULES, candidate, choose, measure
 from fewnodes.training.backprop import Run, arithmetic, backprop
 
@@ -100,7 +103,7 @@ class Experiment:
 
 
 def river(name: str, setup: Setup) -> Experiment:
-    """Tomorrow's discharge from five past discharges and rainfalls, scaled on the training years."""
+    """Tomorrow's discharge from five past values, scaled on the training years."""
     if not (0 <= setup.flows <= 5 and 0 <= setup.margin < 0.5 and setup.most >= max(SHOWN)):
         raise InputError(f"flows must be 0 to 5, margin below 0.5 and most at least 5: {setup}.")
     record, m = load(name), STAND_INS[name][1]
@@ -134,6 +137,45 @@ def replay(trainings: pd.DataFrame, threshold: float) -> pd.DataFrame:
     """The choice of every rule, as rows of (seed, rule, nodes)."""
     chosen = {rule: choices(trainings, rule, threshold) for rule in RULES}
     return pd.concat(chosen, names=["rule"]).rename("nodes").reset_index()
+
+
+def shares(chosen: pd.DataFrame, *by: str) -> pd.DataFrame:
+    """How often each number of nodes was chosen; "more" where the rule had not yet stopped."""
+    nodes = chosen["nodes"].map("{:.0f}".format).replace("nan", "more")
+    return pd.get_dummies(nodes).groupby([chosen[key] for key in by], sort=False).mean()
+
+
+def with_intervals(shares: pd.DataFrame, runs: int) -> pd.DataFrame:
+    """Shares of `runs` as text, each with its 95% interval."""
+
+    def spelled(value: float) -> str:
+        test = share("", np.arange(runs) < round(value * runs))
+        return f"{value:.2f}" + (
+            "" if np.isnan(test.low) else f" [{test.low:.2f}, {test.high:.2f}]"
+        )
+
+    return shares.map(spelled)
+
+
+def tabulated(experiment: Experiment, seed: int) -> tuple[pd.DataFrame, list[Run]]:
+    """One seed's results in the layout of Tables 1-3, and the runs behind Figs. 2-4."""
+    replace(experiment, m=1).train(1, [seed])  # so that compilation is not timed
+    runs, columns, m = [], {}, experiment.m
+    for nodes in SHOWN:
+        started = time.perf_counter()
+        runs += experiment.train(nodes, [seed])
+        seconds, row = (
+            time.perf_counter() - started,
+            measure(runs[-1], experiment.X[:m], experiment.y[:m]),
+        )
+        columns[runs[-1].network.shape] = [
+            row["epochs"],
+            row["sse"],
+            row["ei"],
+            row["bic"],
+            seconds,
+        ]
+    return pd.DataFrame(columns, index=ROWS), runs
 
 
 def study(setup: Setup, seed: int, seeds: int, resources: Resources) -> pd.DataFrame:

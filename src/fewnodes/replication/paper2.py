@@ -19,13 +19,11 @@ RUNS = 27  # of the L27
 FRESH_SEEDS = range(2**31, 2**31 + 20)  # above any seed that a search draws
 FOLDS = 5
 
-# name: (the methods that it affects, the change)
-VARIANTS: dict[str, tuple[tuple[str, ...], dict]] = {
-    "one rate": (("DOE",), {"rate_per_layer": False}),
-    "three layers": (("DOE",), {"hidden_layers": 1}),
-    "five layers": (("DOE",), {"hidden_layers": 3}),
-    "adaptive mutation": (("GA 27", "GA 162"), {"mutation": "adaptive"}),
-    "bracketed narrowing": (("DOE",), {"narrowing": "bracketed"}),
+# DOE on other networks, for the claims about rates and depth.
+NETWORKS: dict[str, dict] = {
+    "one rate": {"rate_per_layer": False},
+    "three layers": {"hidden_layers": 1},
+    "five layers": {"hidden_layers": 3},
 }
 
 
@@ -74,7 +72,7 @@ class Setup:
         }
         if method not in options:
             raise unknown("method", method, options)
-        settings = options[method] | vars(resources) | {"budget": budget or self.budget}
+        settings: dict = options[method] | vars(resources) | {"budget": budget or self.budget}
         return search(self.objective(), self.factors, seed=seed, **settings)
 
 
@@ -112,6 +110,12 @@ def by_cycle(found: Found) -> pd.DataFrame:
     return pd.DataFrame({"median": scores.median(), "spent": scores.size().cumsum()})
 
 
+def curves(searches: dict[tuple, Found]) -> pd.DataFrame:
+    """`by_cycle` for searches keyed by method and seed."""
+    tables = {key: by_cycle(found) for key, found in searches.items()}
+    return pd.concat(tables, names=["method", "seed"]).reset_index()
+
+
 def summary(found: Found, setup: Setup, resources: Resources) -> dict[str, float]:
     """The figures of one search on which the claims are tested."""
     medians, objective = by_cycle(found)["median"], setup.objective()
@@ -131,12 +135,19 @@ def summary(found: Found, setup: Setup, resources: Resources) -> dict[str, float
 Plan = list[tuple[str, str, int, Setup]]  # variant, method, seed and setup of each search
 
 
-def plan(setup: Setup, seed: int, searches: int, variants: int = 0, long: int = 0) -> Plan:
-    """`searches` by each method, `variants` of each variant and `long` at ten times the epochs."""
+def plan(
+    setup: Setup, seed: int, searches: int, networks: int = 0, checks: int = 0, long: int = 0
+) -> Plan:
+    """`searches` by each method, and so many on other networks, under other assumptions and with
+    ten times the epochs. To be affordable, those last hold N at 2: 54 trainings a cycle.
+    """
+    longer = {"epochs": 10 * setup.epochs, "replicates": min(2, setup.replicates)}
     arms: list[tuple[str, Sequence[str], dict, int]] = [
         ("base", METHODS, {}, whole_number("searches", searches)),
-        *((name, *variant, variants) for name, variant in VARIANTS.items()),
-        ("ten times the epochs", METHODS[:3], {"epochs": 10 * setup.epochs}, long),
+        *((name, ["DOE"], change, networks) for name, change in NETWORKS.items()),
+        ("adaptive mutation", ["GA 27", "GA 162"], {"mutation": "adaptive"}, checks),
+        ("bracketed narrowing", ["DOE"], {"narrowing": "bracketed"}, checks),
+        ("ten times the epochs", METHODS[:3], longer, long),
     ]
     return [
         (name, method, seed + repeat, replace(setup, **change))

@@ -74,7 +74,7 @@ def lead(measure: str, better: ArrayLike, worse: ArrayLike, paired: bool = False
 
 def decide(tests: Sequence[Evidence]) -> str:
     findings = {test.finding for test in tests if test.runs}
-    if not findings:
+    if not tests:
         return "not testable"
     if "for" in findings:
         return "replicated" if findings == {"for"} else "partly replicated"
@@ -95,7 +95,7 @@ def verdict(
     run = [test for test in tests if test.runs]
     reasons = ["; ".join(map(str, run)) + "." if run else "", note]
     if tests and not run:
-        reasons = ["This run has no searches that test it; the full study has."]
+        reasons = ["Only the full study tests this."]
     for assumption, others in (otherwise or {}).items():
         pairs = zip(tests, others, strict=True)
         if flips := [
@@ -110,11 +110,6 @@ def verdict(
 
 
 def readable(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """The verdicts with each figure spelled out beside its measure."""
-
-    def ours(row: pd.Series) -> str:
-        interval = "" if np.isnan(row["low"]) else f" [{row['low']:g}, {row['high']:g}]"
-        return f"{row['measure']}: {row['ours']:g}{interval}" if row["runs"] else ""
-
-    table = verdicts.assign(ours=verdicts.apply(ours, axis=1))
+    """The columns for a reader, with every test spelled out under `ours`."""
+    table = verdicts.assign(ours=verdicts["reason"])
     return table[["claim", "published", "ours", "verdict", "runs"]]

@@ -49,7 +49,7 @@ def read_journal(path: str | Path) -> Iterator[tuple[Any, Any]]:
 
 
 class Journal:
-    """Runs tasks through a pool, apart from those it has seen. Without a folder it saves nothing."""
+    """Runs the tasks that it has not seen before. Without a folder it saves nothing."""
 
     def __init__(self, folder: str | Path | None, label: str, *identity: Any) -> None:
         self.saved: dict[str, Any] = {}

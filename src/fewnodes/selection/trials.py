@@ -1,16 +1,17 @@
-"""The ledger that every search method shares: one objective, one budget, a row for each training."""
+"""The ledger that all methods share: one objective, one budget, a row for each training."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fewnodes.errors import InputError
-from fewnodes.selection.journal import Journal, Progress
+from fewnodes.selection.journal import Journal, Progress, read_journal
 from fewnodes.selection.space import Design, Space
 from fewnodes.training.pool import Pool
 
@@ -55,6 +56,7 @@ class Trials:
         self.seeds, self.generator = np.random.default_rng(seed).spawn(2)
         self.rows: list[tuple] = []
         self.arrays: list[Cycle] = []
+        self.used: set[int] = set()
 
     @property
     def left(self) -> int:
@@ -67,16 +69,29 @@ class Trials:
     def run(self, points: np.ndarray, cycle: int, replicates: int = 1) -> np.ndarray:
         """Scores as (points, replicates), each from a fresh seed. A failure is infinite."""
         designs = [design for design in map(self.space.design, points) for _ in range(replicates)]
-        tasks = [(design, int(self.seeds.random() * 2**31)) for design in designs]
+        tasks = [(design, self._fresh_seed()) for design in designs]
         scores = np.array(self.journal.results(self.pool, tasks, self.progress), dtype=float)
         for (design, seed), score in zip(tasks, scores.tolist(), strict=True):
             self.rows.append((cycle, *design.values(), seed, score))
         return np.where(np.isnan(scores), np.inf, scores).reshape(-1, replicates)
 
+    def _fresh_seed(self) -> int:
+        seed = int(self.seeds.random() * 2**31)
+        while seed in self.used:
+            seed = (seed + 1) % 2**31
+        self.used.add(seed)
+        return seed
+
     def table(self) -> pd.DataFrame:
         table = pd.DataFrame(self.rows, columns=["cycle", *self.space.factors, "seed", "score"])
         table["state"] = np.where(table["score"].isna(), "failed", "complete")
         return table.rename_axis("trial")
+
+
+def read_trials(path: str | Path) -> pd.DataFrame:
+    """The trials in one file of a search's `store`, in the order in which they finished."""
+    rows = [design | {"seed": seed, "score": score} for (design, seed), score in read_journal(path)]
+    return pd.DataFrame(rows)
 
 
 def with_failures_as_worst(scores: np.ndarray) -> np.ndarray:

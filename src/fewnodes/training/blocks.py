@@ -198,7 +198,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 @lower_builtin(load, types.Array, types.Integer, ShapeType)
 def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    # An empty instruction stops LLVM from unrolling our short loops, which costs more than it saves.
+    # An empty instruction stops LLVM from unrolling the kernel's loops, which are too short.
     builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
     return builder.load(_address(context, builder, signature, values), align=8)
 

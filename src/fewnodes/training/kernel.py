@@ -27,7 +27,8 @@ RUNNING, CONVERGED, DIVERGED = range(3)
 LN2 = 0.6931471805599453
 TINY = 2.0**-300  # keeps a fading change above the denormal numbers, on which processors are slow
 
-inlined = njit(forceinline=True, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+BARE: dict = {"_nrt": False, "no_cfunc_wrapper": True}  # no reference counts, less to compile
+inlined = njit(forceinline=True, **BARE | {"no_cpython_wrapper": True})
 
 
 @inlined
@@ -114,7 +115,7 @@ def backward(net: Pack, a: float | None) -> None:
             store(net.b, k, adjusted(b, net.db, k, net.receivers, rate, e, a))
 
 
-@njit(nogil=True, cache=True, _nrt=False, no_cfunc_wrapper=True)
+@njit(nogil=True, cache=True, **BARE)
 def present(
     net: Pack,
     X: np.ndarray,

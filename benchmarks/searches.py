@@ -1,0 +1,104 @@
+"""lean with 405 and 162 trainings against five rivals with 1620. Resumable, search by search.
+
+python benchmarks/searches.py [--problems NAME...] [--methods NAME...] [--seeds N]
+"""
+
+import argparse
+from concurrent.futures import ProcessPoolExecutor
+from itertools import product
+from pathlib import Path
+
+import pandas as pd
+from problems import PROBLEMS
+from threadpoolctl import threadpool_limits
+
+from fewnodes import search
+from fewnodes.replication.verdicts import lead
+from fewnodes.selection.journal import Journal
+from fewnodes.training.backprop import arithmetic
+from fewnodes.training.pool import Pool, cores
+
+BUDGET = 1620
+GA = {"method": "ga", "budget": BUDGET, "mutation": "gaussian"}
+OURS = {
+    "lean 405": {"method": "lean", "budget": 405},
+    "lean 162": {"method": "lean", "budget": 162},
+    "DOE": {
+        "method": "doe",
+        "budget": BUDGET,
+        "significance": 0.05,
+        "narrowing": "always",
+        "replicates": 6,
+    },
+    "GA 27": GA | {"population": 27, "replicates": 6},
+    "GA 162": GA | {"population": 162},
+}
+RIVALS = ["DOE", "GA 27", "GA 162", "TPE", "CMA-ES"]
+
+
+def by_optuna(problem, method, seed):
+    """Optuna with its default settings, recommending its best trial as it does for users."""
+    import optuna
+
+    def objective(trial):
+        design = {
+            name: (trial.suggest_int if isinstance(low, int) else trial.suggest_float)(
+                name, low, high
+            )
+            for name, (low, high) in problem.factors.items()
+        }
+        return problem.objective(design, seed * BUDGET + trial.number)
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    sampler = {"TPE": optuna.samplers.TPESampler, "CMA-ES": optuna.samplers.CmaEsSampler}[method]
+    study = optuna.create_study(sampler=sampler(seed=seed))
+    study.optimize(objective, n_trials=BUDGET)
+    return study.best_params
+
+
+class Contest:
+    def __init__(self, store):
+        self.store = store
+
+    def __call__(self, name, method, seed):
+        problem = PROBLEMS[name]()
+        with threadpool_limits(1):
+            if method not in OURS:
+                return problem.quality(by_optuna(problem, method, seed))
+            store = self.store if name == "concrete" else None  # shared with the full study
+            options = OURS[method] | {"seed": seed, "workers": 1, "store": store}
+            return problem.quality(search(problem.objective, problem.factors, **options).best)
+
+
+def report(results):
+    means = results.pivot_table("quality", "problem", "method", sort=False)
+    print(means.round(3).to_string(), end="\n\n")
+    for name, rows in results.groupby("problem", sort=False):
+        scores = dict(list(rows.groupby("method")["quality"]))
+        if rivals := [rival for rival in RIVALS if rival in scores]:
+            best = means.loc[name, rivals].idxmin()
+            for method in sorted(set(scores) - set(RIVALS), reverse=True):
+                print(lead(f"{name}: lead of {method} over {best}", scores[method], scores[best]))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--problems", nargs="+", default=list(PROBLEMS), choices=PROBLEMS)
+    parser.add_argument("--methods", nargs="+", default=[*OURS, "TPE", "CMA-ES"])
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--workers", type=int, default=cores())
+    parser.add_argument("--out", type=Path, default=Path("out/full"))
+    options = parser.parse_args()
+    store = options.out / "trials"
+    tasks = list(product(options.problems, options.methods, range(options.seeds)))
+    journal = Journal(store, "contest", arithmetic())  # delete it after changing a method
+    with ProcessPoolExecutor(options.workers) as processes:
+        qualities = journal.results(Pool(Contest(store), options.workers, processes), tasks)
+    results = pd.DataFrame(tasks, columns=["problem", "method", "seed"]).assign(quality=qualities)
+    (options.out / "tables").mkdir(exist_ok=True)
+    results.to_csv(options.out / "tables" / "lean_benchmark.csv", index=False)
+    report(results)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,5 @@
+import sys
+
+from fewnodes.cli import main
+
+sys.exit(main())

@@ -1,0 +1,118 @@
+"""The `fewnodes` command. Heavy imports wait until a subcommand needs them."""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from fewnodes.errors import InputError, NotebookFailed
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"fewnodes: {message}. See {self.prog} --help.\n")
+
+
+def parser() -> Parser:
+    top = Parser(prog="fewnodes", description="Design small neural networks.")
+    commands = top.add_subparsers(dest="command", required=True)
+
+    def command(name: str, about: str) -> Any:
+        sub = commands.add_parser(
+            name, help=about, description=about, argument_default=argparse.SUPPRESS
+        )
+        return sub.add_argument
+
+    def several(metavar: str) -> dict[str, Any]:
+        return {"nargs": "+", "action": "extend", "metavar": metavar}
+
+    add = command("replicate", "Replicate both papers and report the verdicts.")
+    add("notebooks", nargs="*", default=[], metavar="NOTEBOOK", help="01 to 04; by default all")
+    add("--full", action="store_true", default=False, help="the full study: hours, resumable")
+    add("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="a parameter")
+    add("--out", metavar="DIR", help="default: out, or out/full")
+    add("--workers", type=int, metavar="N", help="threads; by default one a core")
+    add("--scheduler", metavar="ADDRESS", help="train on a Dask cluster")
+
+    fit = command("fit", "Design a network for a table.")
+    fit("table", metavar="TABLE", help="a CSV, TSV, text or Excel file")
+    forecast = command("forecast", "Design a forecaster for a daily record.")
+    forecast("records", nargs="+", metavar="RECORD", help="files to join on the date")
+    for add in (fit, forecast):
+        add("--target", required=True, metavar="COLUMN", help="the column to predict")
+        add("--inputs", **several("COLUMN"), help="by default all that are useful")
+        add("--seed", type=int, metavar="N", help="default: 0")
+        add("--out", metavar="DIR", help="default: out/FILE-TARGET")
+    fit("--group", metavar="COLUMN", help="keep rows with the same value on one side of a split")
+    fit("--method", choices=["auto", "bic", "doe", "ga"], help="default: auto, the most accurate")
+    fit("--task", choices=["auto", "regression", "classification"], help="default: auto")
+    forecast("--lead", **several("DAYS"), dest="leads", type=int, help="days ahead; default: 1")
+    forecast("--date", **several("COLUMN"), help="the date's columns, if they are not found")
+    forecast("--date-order", choices=["dmy", "mdy"], help="if the dates leave doubt")
+    forecast("--test-from", metavar="DATE", help="default: the last fifth is the test")
+    forecast("--daily-mean", **several("COLUMN"), help="sub-daily columns to average")
+    forecast("--daily-sum", **several("COLUMN"), help="sub-daily columns to add up")
+
+    add = command("predict", "Write a model's predictions to standard output as CSV.")
+    add("model", metavar="MODEL", help="a model.json from fit or forecast")
+    add("files", nargs="+", metavar="FILE", help="new rows, or a record's latest days")
+    return top
+
+
+def replicate(notebooks: list[str], full: bool, p: list, out: str = "", **given: Any) -> None:
+    from fewnodes.replicate import replicate
+
+    folder = Path(out or ("out/full" if full else "out"))
+    print(f"{replicate(notebooks, dict(p) | given, full, folder)}Report: {folder / 'report.html'}")
+
+
+def report(name: str, files: list[str], target: str, out: str = "", **given: Any) -> None:
+    from fewnodes import reports
+
+    for file in files:
+        if not Path(file).is_file():
+            raise InputError(f"There is no file {file!r}. Check its name and folder.")
+    folder = Path(out or Path("out", re.sub(r"\W+", "-", f"{Path(files[0]).stem} {target}")[:80]))
+    with reports.publishing(folder) as draft:
+        notebook = reports.execute(name, given | {"target": target}, draft)
+        reports.write_page(draft, f"fewnodes: {target}", reports.section(notebook))
+    print(f"{reports.summary(notebook)}Report: {folder / 'report.html'}")
+    print(f"Model:  {folder / 'model.json'}")
+
+
+def fit(**given: Any) -> None:
+    report("05_your_table", [given["table"]], **given)
+
+
+def forecast(**given: Any) -> None:
+    report("06_your_river", given["records"], **given)
+
+
+def predict(model: str, files: list[str]) -> None:
+    from fewnodes.data.export import to_csv
+    from fewnodes.models.predict import predict_file
+
+    table = predict_file(model, files[0] if len(files) == 1 else files)
+    for note in table.attrs["notes"]:
+        print(note, file=sys.stderr)
+    sys.stdout.buffer.write(to_csv(table).encode())
+    sys.stdout.flush()
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = vars(parser().parse_args(arguments))
+    commands: dict[str, Any] = {f.__name__: f for f in (replicate, fit, forecast, predict)}
+    try:
+        commands[options.pop("command")](**options)
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, NotebookFailed, OSError) as error:
+        print(f"fewnodes: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("\nfewnodes: stopped. Earlier results and saved trials are kept.", file=sys.stderr)
+        return 130
+    return 0

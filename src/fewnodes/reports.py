@@ -1,0 +1,144 @@
+"""Run the notebooks by papermill and publish what they make as files and one HTML page."""
+
+import html
+import logging
+import os
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import nbformat
+import papermill
+from filelock import FileLock, Timeout
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import run_sync
+
+from fewnodes.errors import InputError, NotebookFailed
+from fewnodes.notebook import PROGRESS_VARIABLE, assignments
+
+PACKAGE = Path(__file__).parent
+# A wheel carries the notebooks inside the package; a checkout has them at its top.
+NOTEBOOKS = (
+    PACKAGE / "notebooks" if (PACKAGE / "notebooks").is_dir() else PACKAGE.parents[1] / "notebooks"
+)
+
+
+def read(name: str) -> Any:
+    return nbformat.read(NOTEBOOKS / f"{name}.ipynb", as_version=4)
+
+
+def tagged(notebook: Any, tag: str) -> list:
+    return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", [])]
+
+
+def defaults(name: str) -> dict[str, Any]:
+    return assignments(tagged(read(name), "parameters")[0].source)
+
+
+@contextmanager
+def publishing(out: Path) -> Iterator[Path]:
+    """A draft folder whose files move into `out` only if all goes well."""
+    draft = out / ".draft"
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(out / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(
+            f"Another run is writing to {out}. Wait, or choose another --out."
+        ) from None
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to {out}: {error.strerror}. Choose another --out."
+        ) from None
+    with lock:
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        try:
+            yield draft.resolve()
+            for file in [path for path in draft.rglob("*") if path.is_file()]:
+                target = out / file.relative_to(draft)
+                target.parent.mkdir(exist_ok=True)
+                file.replace(target)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def _kernel() -> Iterator[AsyncKernelManager]:
+    """A kernel of this very Python, on private sockets where the system has them."""
+    os.environ.pop("MPLBACKEND", None)  # it must draw into the notebook
+    os.environ |= {PROGRESS_VARIABLE: "1", "PYTHONSAFEPATH": "1"}
+    kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    with TemporaryDirectory() as sockets:
+        if os.name == "posix":
+            kernel.transport, kernel.ip = "ipc", f"{sockets}/kernel"
+        try:
+            yield kernel
+        finally:
+            if kernel.has_kernel:
+                run_sync(kernel.shutdown_kernel)(now=True)
+
+
+def execute(name: str, parameters: Mapping[str, Any], draft: Path) -> Any:
+    """Run a notebook in this Python and save it in `draft`, or beside it if it fails."""
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    path, kept = draft / f"{name}.ipynb", draft.parent / f"{name}.failed.ipynb"
+    try:
+        with _kernel() as kernel:
+            notebook = papermill.execute_notebook(
+                read(name),
+                str(path).replace("{", "{{").replace("}", "}}"),  # papermill formats the path
+                dict(parameters, out=str(draft)),
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                stderr_file=sys.stderr,
+                km=kernel,
+            )
+    except papermill.PapermillExecutionError as error:
+        path.replace(kept)
+        cause = error.evalue if error.ename == "InputError" else f"{error.ename}: {error.evalue}"
+        raise NotebookFailed(f"{cause} (The notebook is kept as {kept}.)") from None
+    for cell in notebook.cells:
+        if "outputs" in cell:  # progress bars, which return the carriage, have served their turn
+            cell.outputs = [o for o in cell.outputs if "\r" not in o.get("text", "")]
+    nbformat.write(notebook, path)
+    kept.unlink(missing_ok=True)
+    return notebook
+
+
+def summary(notebook: Any) -> str:
+    """What the cells tagged `summary` printed."""
+    outputs = [output for cell in tagged(notebook, "summary") for output in cell.outputs]
+    return "".join(output.text for output in outputs if output.get("name") == "stdout")
+
+
+def section(notebook: Any, code: bool = False) -> str:
+    """A notebook's prose and outputs as HTML, with the figures embedded."""
+    from nbconvert import HTMLExporter
+
+    hidden = tagged(notebook, "notebook-only") + tagged(notebook, "injected-parameters")
+    shown = nbformat.v4.new_notebook(metadata=notebook.metadata)
+    shown.cells = [cell for cell in notebook.cells if cell not in hidden]
+    exporter = HTMLExporter(
+        template_name="basic",
+        exclude_input=not code,
+        exclude_input_prompt=True,
+        exclude_output_prompt=True,
+        exclude_anchor_links=True,
+    )
+    exporter.log.setLevel(logging.ERROR)
+    return f"<section>{exporter.from_notebook_node(shown)[0]}</section>"
+
+
+def write_page(draft: Path, title: str, *parts: str) -> None:
+    """Write report.html, which needs no other file and no network."""
+    style = (PACKAGE / "report.css").read_text(encoding="utf-8")
+    head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+    page = f'<!doctype html><html lang="en">{head}<title>{html.escape(title)}</title>'
+    page += f"<style>{style}</style><main>{''.join(parts)}</main></html>"
+    (draft / "report.html").write_text(page, encoding="utf-8")

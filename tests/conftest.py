@@ -1,0 +1,18 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+
+@pytest.fixture
+def python():
+    """Run code in a fresh interpreter and return what it printed."""
+
+    def run(code, **environment):
+        command, environment = [sys.executable, "-c", code], os.environ | environment
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run

@@ -1,0 +1,136 @@
+import io
+import os
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from filelock import FileLock
+
+from fewnodes.cli import main
+from fewnodes.data import shipped
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capfd):
+    """The command, run in an awkwardly named folder. Returns its status, output and errors."""
+    (folder := tmp_path / "mes données {x}").mkdir()
+    monkeypatch.chdir(folder)
+
+    def command(*arguments):
+        return main([*map(str, arguments)]), *capfd.readouterr()
+
+    return command
+
+
+def self_contained(path):
+    page = Path(path).read_text(encoding="utf-8")
+    assert "data:image/png;base64" in page
+    assert not re.search(r'<script|<link|src="(?!data:)', page)
+    return page
+
+
+def test_replicate_writes_its_outputs_and_opens_on_the_verdicts(run):
+    small = ["-p", "epochs", 1, "-p", "cycles", 7, "-p", "replicates", 1]
+    status, out, _ = run("replicate", "3", *small, "--workers", 2)
+    assert status == 0 and "DOE leads after the sixth cycle" in out
+    verdicts = pd.read_csv("out/verdicts.csv")
+    assert list(verdicts)[:7] == ["paper", "claim", "published", "ours", "low", "high", "verdict"]
+    assert pd.read_csv("out/tables/paper2_searches.csv")["trainings"].tolist() == [189] * 4
+    assert Path("out/figures/paper2_fig3.png").exists() and Path("out/03_doe_vs_ga.ipynb").exists()
+    assert re.search("<h1.*?>(.*?)</h1>", self_contained("out/report.html"))[1] == "Verdicts"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["replicate", "-p", "sede", "1"], "Did you mean 'seed'"),
+        (["replicate", "-p", "seed", "one"], "seed must be a whole number"),
+        (["replicate", "09"], "Unknown replication notebook"),
+        (["replicate", "--out", "file/out"], "Cannot write to"),
+        (["fit", "absent.csv", "--target", "y"], "no file 'absent.csv'"),
+        (["predict", "file", "file"], "not a fewnodes model"),
+    ],
+)
+def test_a_mistake_gets_one_line(run, arguments, message):
+    Path("file").touch()
+    status, out, err = run(*arguments)
+    assert (status, out, err.count("\n")) == (1, "", 1) and message in err
+
+
+def test_a_failing_notebook_is_kept_and_earlier_results_stay_whole(run):
+    Path("out").mkdir()
+    Path("out/report.html").write_text("earlier")
+    status, _, err = run("replicate", "01", "-p", "rate", "-1")
+    assert status == 1 and "rate must be at least 0" in err and "Traceback" not in err
+    assert "InputError" in Path("out/01_backpropagation.failed.ipynb").read_text(encoding="utf-8")
+    assert Path("out/report.html").read_text() == "earlier" and not Path("out/figures").exists()
+
+
+def test_a_second_run_into_one_folder_is_refused(run):
+    with FileLock("out/.lock"):
+        status, _, err = run("replicate", "01")
+    assert status == 1 and "Another run" in err
+
+
+def test_plain_papermill_refuses_a_misspelt_parameter(tmp_path):
+    notebook = ROOT / "notebooks" / "01_backpropagation.ipynb"
+    command = [sys.executable, "-m", "papermill", notebook, tmp_path / "a.ipynb", "-p", "sede", "1"]
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    }
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode != 0 and "Did you mean 'seed'" in done.stderr
+
+
+def test_fit_then_predict(run):
+    x = np.random.default_rng(0).uniform(-2, 2, (80, 2))
+    table = pd.DataFrame(
+        {"<b>x</b>": x[:, 0], "$a_$": x[:, 1], "=1+1": np.tanh(2 * x[:, 0]) + x[:, 1]}
+    )
+    table.to_csv("é 1.csv", sep=";", decimal=",", index=False)
+    assert run("fit", "é 1.csv", "--target", "=1+1", "--method", "bic")[0] == 0
+    [folder] = Path("out").iterdir()
+    page = self_contained(folder / "report.html")
+    assert "&lt;b&gt;x&lt;/b&gt;" in page and "<b>x</b>" not in page
+    metrics = pd.read_csv(folder / "metrics.csv").set_index(["model", "split", "metric"])["value"]
+    assert metrics["network", "test", "rmse"] < 0.05
+    status, out, _ = run("predict", folder / "model.json", "é 1.csv")
+    predicted = pd.read_csv(io.StringIO(out))
+    assert status == 0 and list(predicted)[:3] == ["prediction", "lower", "upper"]
+    np.testing.assert_allclose(predicted["prediction"], table["=1+1"], atol=0.1)
+
+
+def test_forecast_then_predict(run):
+    record = shipped.load("juniata")[:"1987-12-31"]
+    record["discharge"].to_csv("flow.csv")
+    record["rainfall"].to_csv("rain.csv")
+    arguments = "flow.csv", "rain.csv", "--target", "discharge", "--lead", 1, 2, "--out", "o"
+    assert run("forecast", *arguments)[0] == 0
+    self_contained("o/report.html")
+    assert set(pd.read_csv("o/metrics.csv")["lead"]) == {1, 2}
+    status, out, _ = run("predict", "o/model.json", "flow.csv", "rain.csv")
+    assert status == 0 and "1988-01-02" in out
+
+
+def test_help_loads_no_heavy_library(python):
+    code = "import sys, fewnodes.cli as c; c.parser().format_help(); print(*sys.modules)"
+    assert not {"numpy", "pandas", "numba", "papermill"} & set(python(code).split())
+
+
+def test_a_wheel_runs_on_its_own(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    (tmp_path / "site/fewnodes/report.css").write_text("/* from the wheel */")
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    command = [sys.executable, "-m", "fewnodes", "replicate", "01"]
+    subprocess.run(command, cwd=tmp_path, env=environment, check=True)
+    assert "from the wheel" in self_contained(tmp_path / "out" / "report.html")
+    assert (tmp_path / "site/fewnodes/data/sets/concrete.csv").exists()

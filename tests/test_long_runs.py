@@ -1,0 +1,182 @@
+"""Saving, resuming, stopping, and training on other processes."""
+
+import signal
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+
+from fewnodes import (
+    InputError,
+    Network,
+    TrainingError,
+    backprop,
+    network_factors,
+    read_trials,
+    search,
+)
+from fewnodes.selection import objective as objective_module
+from fewnodes.training.pool import connect
+
+X = np.random.default_rng(0).uniform(-1, 1, (60, 3))
+OBJECTIVE = TrainingError(X, X[:, 0] * X[:, 1], epochs=20)
+FACTORS = network_factors(2, nodes=(1, 12))
+
+
+def table(objective=OBJECTIVE, method="doe", **options):
+    return search(objective, FACTORS, method, 162, **options).trials.to_csv()
+
+
+@pytest.fixture
+def trainings(monkeypatch):
+    """The seeds of the trainings that really ran."""
+    seeds, train = [], TrainingError.train
+    monkeypatch.setattr(TrainingError, "train", lambda *a: seeds.append(a[2]) or train(*a))
+    return seeds
+
+
+@pytest.mark.parametrize("method", ["lean", "doe", "ga", "random"])
+def test_resumes_from_a_file_cut_anywhere(method, tmp_path, trainings):
+    whole = table(method=method, store=tmp_path)
+    [file] = tmp_path.iterdir()
+    saved = file.read_bytes()
+    for cut in (0, 9, len(saved) // 3, len(saved) - 1):
+        file.write_bytes(saved[:cut])
+        kept, trainings[:] = len(read_trials(file)), []
+        assert table(method=method, store=tmp_path) == whole
+        assert len(trainings) == 162 - kept
+        assert len(read_trials(file)) == 162
+
+
+def test_other_data_settings_or_arithmetic_are_never_reused(tmp_path, trainings, monkeypatch):
+    table(store=tmp_path)
+    table(store=tmp_path)
+    assert len(trainings) == 162
+    table(replace(OBJECTIVE, y=np.nextafter(OBJECTIVE.y, 1)), store=tmp_path)
+    table(replace(OBJECTIVE, epochs=21), store=tmp_path)
+    monkeypatch.setattr(objective_module, "arithmetic", lambda: "other")
+    table(store=tmp_path)
+    assert len(trainings) == 4 * 162
+
+
+def test_own_function_is_stored_under_its_code_and_fingerprint(tmp_path):
+    calls = []
+
+    def run(function, data):
+        search(function, {"x": (0, 9)}, "random", 5, store=tmp_path, fingerprint=(data, "v1"))
+        return len(calls)
+
+    assert (
+        run(lambda d, s: calls.append(s) or 1, X) == run(lambda d, s: calls.append(s) or 1, X) == 5
+    )
+    assert run(lambda d, s: calls.append(s) or 2, X) == 10
+    assert run(lambda d, s: calls.append(s) or 2, X + 1) == 15
+
+
+def test_version_1_trials_open_whole_and_newer_ones_are_refused(tmp_path):
+    file = Path(__file__).parent / "fixtures" / "trials-v1.jsonl"
+    trials = read_trials(file)
+    assert list(trials) == ["nodes", "rate", "seed", "score"]
+    np.testing.assert_array_equal(trials, [[3, 0.25, 11, 1.5], [40, 0.75, 12, np.nan]])
+    (tmp_path / "new.jsonl").write_text(file.read_text().replace('"version": 1', '"version": 2'))
+    with pytest.raises(InputError, match="upgrade"):
+        read_trials(tmp_path / "new.jsonl")
+
+
+SEARCH = """
+import sys, time
+sys.path.insert(0, {here!r})
+from test_long_runs import table
+def progress(count):
+    if count:
+        print(flush=True)
+        time.sleep(0.05)
+table(store={store!r}, progress=progress, workers=2)
+"""
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_search_resumes_to_the_same_table(how, tmp_path, trainings):
+    code = SEARCH.format(here=str(Path(__file__).parent), store=str(tmp_path))
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as process:
+        for _ in range(20):
+            process.stdout.readline()
+        process.send_signal(how)
+    resumed = table(store=tmp_path)
+    assert 0 < len(trainings) <= 142
+    assert resumed == table()
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_ctrl_c_ends_a_training_that_would_take_days(workers):
+    code = f"""
+from fewnodes import Network, backprop
+networks = [Network.random([1, 50, 50, 1])] * 2
+backprop(networks, [0, 1], [0, 1], epochs=1, workers={workers})
+print(flush=True)
+backprop(networks, [0, 1] * 500, [0, 1] * 500, epochs=10**9, tolerance=0, workers={workers})
+"""
+    process = subprocess.Popen(
+        [sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    )
+    try:
+        process.stdout.readline()
+        time.sleep(0.5)
+        process.send_signal(signal.SIGINT)
+        assert b"KeyboardInterrupt" in process.communicate(timeout=300)[1]
+    finally:
+        process.kill()
+
+
+def test_any_executor_gives_the_same_table():
+    with ProcessPoolExecutor(2, get_context("spawn")) as processes:
+        assert table(executor=processes) == table()
+
+
+def test_a_cluster_gives_the_same_results_even_when_a_worker_is_killed():
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        LocalCluster(n_workers=2, **options) as cluster,
+        connect(cluster.scheduler_address) as client,
+    ):
+        networks = [Network.random([3, nodes, 1]) for nodes in (2, 3, 4)]
+        remote, local = (
+            backprop(networks, X, X[:, 0], epochs=9, executor=e) for e in (client, None)
+        )
+        assert [run.sse for run in remote] == [run.sse for run in local]
+
+        victim, finished = cluster.workers[0].process.process, []
+
+        def kill_midway(count):
+            finished.append(count)
+            if count and sum(finished) == 20:
+                victim.kill()
+
+        assert table(executor=client, progress=kill_midway) == table()
+        assert not victim.is_alive()
+
+
+def test_the_data_travel_to_the_cluster_once(monkeypatch):
+    sent = []
+    monkeypatch.setattr(
+        TrainingError, "__getstate__", lambda o: sent.append(1) or vars(o), raising=False
+    )
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=1, **options) as cluster, Client(cluster) as client:
+        table(executor=client)
+    assert 0 < len(sent) < 10  # Dask pickles an argument a few times to send it once
+
+
+def test_an_unreachable_scheduler_is_a_clear_error():
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))  # bound but not listening
+        with pytest.raises(InputError, match="No Dask scheduler answers"):
+            connect(f"tcp://127.0.0.1:{ours.getsockname()[1]}", timeout=0.5)

@@ -1,0 +1,164 @@
+import random
+from collections import Counter
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fewnodes import InputError, Network, TrainingError, backprop, network_factors, search
+from fewnodes.selection.ga import breed
+
+METHODS = ["lean", "doe", "ga", "random"]
+BOX = {"nodes": (1, 50), "rate": (0.0, 1.0), "decay": (1e-4, 1.0, "log")}
+NINE = {f"x{i}": (0.0, 1.0) for i in range(9)}
+
+
+def bowl(design, seed):
+    misses = (design["nodes"] - 17) / 49, design["rate"] - 0.7, np.log10(design["decay"]) / 4 + 0.75
+    return np.sum(np.square(misses)) + np.random.default_rng(seed).normal(0, 0.002)
+
+
+def noise(design, seed):
+    return np.random.default_rng(seed).normal()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_recovers_a_known_optimum(method):
+    best = search(bowl, BOX, method, budget=1620).best
+    assert abs(best["nodes"] - 17) <= 4 and isinstance(best["nodes"], int)
+    assert best["rate"] == pytest.approx(0.7, abs=0.08)
+    assert np.log10(best["decay"]) == pytest.approx(-3, abs=0.35)
+
+
+def test_lean_follows_an_interaction_and_reaches_a_bound():
+    def ridge(d, _):
+        return 30 * (d["x0"] - d["x1"]) ** 2 + (d["x0"] + d["x1"] - 0.5) ** 2 - d["x2"]
+
+    best = search(ridge, NINE).best
+    assert [best["x0"], best["x1"], best["x2"]] == pytest.approx([0.25, 0.25, 1], abs=0.02)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [*({"method": m} for m in METHODS), {"method": "ga", "population": 27, "replicates": 6}],
+)
+def test_every_method_spends_the_papers_budget_exactly(options):
+    calls = []
+    found = search(lambda d, s: calls.append(s) or noise(d, s), NINE, budget=1620, **options)
+    assert len(calls) == len(set(calls)) == 1620
+    assert found.trials["seed"].tolist() == calls
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_any_search_keeps_to_its_budget_and_bounds(seed):
+    generator = np.random.default_rng(seed)
+    lows = generator.integers(-9, 9, generator.integers(1, 16)).tolist()
+    box = {f"f{i}": (low, low + [1, 7, 0.003, 1e6][i % 4]) for i, low in enumerate(lows)}
+    budget = int(generator.integers(81, 300))
+    found = search(noise, box, METHODS[seed % 4], budget, seed)
+    assert budget - 81 < len(found.trials) <= budget
+    for name, (low, high) in box.items():
+        assert found.trials[name].between(low, high).all() and low <= found.best[name] <= high
+
+
+def test_doe_raises_n_only_while_nothing_is_significant():
+    flat = search(lambda d, s: 1.0, NINE, "doe", budget=324)
+    steep = search(lambda d, s: d["x0"], NINE, "doe", budget=108)
+    assert flat.trials.groupby("cycle").size().tolist() == [162, 162]
+    assert steep.trials.groupby("cycle").size().tolist() == [54, 54]
+    second = steep.trials[steep.trials["cycle"] == 2]
+    assert sorted(set(second["x0"])) == [0, 0.1667, 0.3333]
+    assert sorted(set(second["x1"])) == [0.1667, 0.5, 0.8333]
+
+
+def test_a_generation_has_matlabs_make_up():
+    random.seed(0)
+    ranked = [[float(rank)] * 40 for rank in range(27)]
+    children = breed(ranked, spread=0.01)
+    assert len(children) == 27 and children[:2] == ranked[:2]
+    assert all(len(set(child)) <= 2 and child[0] % 1 == 0 for child in children[2:22])
+    assert all(len(set(child)) == 40 for child in children[22:])
+    parents = Counter(round(c[0]) for _ in range(400) for c in breed(ranked, 0.01)[2:])
+    assert parents[0] / parents[15] == pytest.approx(4, rel=0.25)  # 1 / √rank
+
+
+def test_the_ga_leaves_pythons_generator_alone():
+    state = random.getstate()
+    search(bowl, BOX, "ga", budget=60)
+    assert random.getstate() == state
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("scores", list(permutations([np.nan, 2, 1])))
+def test_nan_never_wins(method, scores):
+    found = search(lambda d, _: scores[d["x"]], {"x": (0, 2)}, method, budget=90)
+    assert scores[found.best["x"]] == 1
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_all_nan_is_an_error(method):
+    with pytest.raises(InputError, match="All 54 trials failed"):
+        search(lambda d, s: np.nan, BOX, method, budget=54)
+
+
+@pytest.mark.parametrize("method", ["doe", "lean"])
+def test_a_diverged_training_is_counted_and_the_anova_stays_balanced(method):
+    failures = iter([np.inf])
+    found = search(lambda d, s: next(failures, d["x0"]), NINE, method, budget=27)
+    assert found.failures == 1 and found.trials["state"].tolist().count("failed") == 1
+    assert found.anova["df"].tolist() == [2] * 9 + [8]
+    assert found.anova["F"].idxmax() == "x0"
+
+
+def test_lean_explains_a_full_array_too():
+    found = search(lambda d, s: d["x1"] + noise(d, s) / 50, dict(list(NINE.items())[:4]))
+    assert found.anova["p"].idxmin() == "x1"
+    assert found.effects.query("factor == 'x1'")["mean"].is_monotonic_increasing
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_workers_do_not_change_a_search(method):
+    one, two = (search(bowl, BOX, method, 90, workers=workers) for workers in (1, 2))
+    pd.testing.assert_frame_equal(one.trials, two.trials, check_exact=True)
+    assert one.best == two.best
+
+
+def test_the_objective_trains_the_network_that_the_design_describes():
+    X = np.random.default_rng(0).uniform(-1, 1, (20, 3))
+    design = {
+        "nodes1": 4,
+        "nodes2": 2,
+        "rate1": 0.3,
+        "rate2": 0.2,
+        "rate3": 0.1,
+        "momentum": 0.4,
+        "spread": 0.9,
+    }
+    assert list(network_factors(2, momentum=(0, 0.9), spread=(0, 1))) == list(design)
+    network = Network.random([3, 4, 2, 1], "bipolar", seed=7, spread=0.9)
+    [run] = backprop([network], X, X[:, 0] / 2, [0.3, 0.2, 0.1], 0.4, epochs=5, tolerance=0)
+    assert TrainingError(X, X[:, 0] / 2, epochs=5)(design, 7) == pytest.approx(np.log10(run.sse))
+    with pytest.raises(InputError, match="Did you mean 'momentum'"):
+        TrainingError(X, X[:, 0])({"nodes": 2, "momentun": 0.1}, 0)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"factors": {"x": (1, 1)}}, "range of 'x' is empty"),
+        ({"factors": {"x": (0.0, np.nan)}}, "range of 'x' is empty"),
+        ({"factors": {"x": 3}}, r"needs \(low, high\)"),
+        ({"factors": {"x": (0, 1, "log")}}, "above 0"),
+        ({"factors": {}}, "needs factors"),
+        ({"factors": {"seed": (0, 1)}}, "cannot be named 'seed'"),
+        ({"method": "deo"}, "Did you mean 'doe'"),
+        ({"budget": 8}, "One cycle takes 9"),
+        ({"method": "ga", "populaton": 9}, "Did you mean 'population'"),
+        ({"objective": lambda d, s: None}, "must return one number"),
+        ({"store": "trials"}, "fingerprint"),
+    ],
+)
+def test_bad_settings_are_named(change, message):
+    with pytest.raises(InputError, match=message):
+        search(**{"objective": bowl, "factors": BOX} | change)
