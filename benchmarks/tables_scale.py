@@ -2,13 +2,17 @@
 
 python benchmarks/tables_scale.py concrete
 python benchmarks/tables_scale.py large [ROWS [METHOD]]
+python benchmarks/tables_scale.py command [ROWS]
 """
 
 import resource
+import subprocess
 import sys
+import tempfile
 import time
 
 import numpy as np
+import pandas as pd
 from sklearn.datasets import make_friedman1
 from sklearn.metrics import root_mean_squared_error as rmse
 from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit
@@ -47,5 +51,22 @@ def large(rows="100000", method="auto"):
     print(f"{rows} rows, {method}: {seconds:.1f} s, {peak:.0f} MB, test RMSE {error:.3f}")
 
 
+def command(rows="1000"):
+    """The same simulated table through `fewnodes fit`, to its report, and `fewnodes predict`."""
+    X, y = make_friedman1(int(rows), 20, noise=1, random_state=0)
+    table = pd.DataFrame(X).add_prefix("x").assign(y=y).round(6)
+    with tempfile.TemporaryDirectory() as folder:
+        table.to_csv(f"{folder}/table.csv", index=False)
+        table.head(100).to_csv(f"{folder}/new.csv", index=False)
+        for words in ("fit table.csv --target y --out out", "predict out/model.json new.csv"):
+            start = time.perf_counter()
+            subprocess.run(
+                ["fewnodes", *words.split()], cwd=folder, check=True, capture_output=True
+            )
+            print(f"{words}: {time.perf_counter() - start:.1f} s")
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+    print(f"largest process: {peak:.0f} MB")
+
+
 if __name__ == "__main__":
-    {"concrete": concrete, "large": large}[sys.argv[1]](*sys.argv[2:])
+    {"concrete": concrete, "large": large, "command": command}[sys.argv[1]](*sys.argv[2:])

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from sklearn.linear_model import BayesianRidge
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -88,6 +89,14 @@ def test_size_zero_is_least_squares():
     assert model.predict(X) == pytest.approx(
         sm.OLS(y, sm.add_constant(X)).fit().predict(), abs=1e-2
     )
+
+
+def test_the_linear_baseline_stays_sound_on_a_wide_table():
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(2000, 60))
+    y = X.sum(axis=1) / 8 + generator.normal(size=2000)
+    ours, peer = (m.fit(X[:80], y[:80]) for m in (NetworkRegressor("linear"), BayesianRidge()))
+    assert ours.score(X[80:], y[80:]) > peer.score(X[80:], y[80:]) - 0.1
 
 
 @pytest.mark.parametrize("method", ["doe", "ga"])

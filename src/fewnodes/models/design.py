@@ -177,7 +177,7 @@ def blend(problem: Problem) -> Design:
     nodes = int(np.clip(120 // (problem.plain + outputs + 1), 3, 8))
     deep = [problem.start([problem.x.shape[1], 48, 48, outputs], "relu", i) for i in range(count)]
     families = {
-        "linear": problem.cross_fit(problem.shallow([], count), steps=15, most=1e8),
+        "linear": problem.cross_fit(problem.shallow([], count), steps=30, most=1e8),
         "small": problem.cross_fit(problem.shallow([nodes], count), steps=30, most=5e7),
         "deep": problem.cross_fit(deep, most=0),
     }

@@ -34,6 +34,9 @@ def equation(predictor: Predictor) -> str:
     lines += map("{} = {}".format, outputs, _sums(weights[-1], biases[-1], names))
     if predictor.classes:
         lines.append("p(class) = exp(score(class)) / the sum of exp(score) over all classes")
+    for column in (c for c in encoding.columns if c.gaps):
+        means = (f"{t} = {centre[encoding.terms().index(t)]:.7g}" for t in column.terms()[:-1])
+        lines.append(f"If {column.name} is empty, take {', '.join(means)}.")
     return "\n".join(lines)
 
 
@@ -134,8 +137,9 @@ def reliability(results: pd.DataFrame) -> str:
     else:
         hits = results.observed == results.prediction
         sure = results.filter(regex=r"^p\(").max(axis=1).mean()
-        claim = f"With a mean confidence of {sure:.0%}, the predicted class was right for"
-    return f"{claim} {hits.sum():,} of {len(hits):,} test rows ({hits.mean():.0%})."
+        claim = f"With a mean confidence of {sure:.1%}, the predicted class was right for"
+    rough = " So few rows make every test score rough." * (len(hits) < 30)
+    return f"{claim} {hits.sum():,} of {len(hits):,} test rows ({hits.mean():.0%}).{rough}"
 
 
 def rounded(table: pd.DataFrame) -> pd.DataFrame:

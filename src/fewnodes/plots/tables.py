@@ -18,14 +18,13 @@ def _short(name: object, width: int = 28) -> str:
 def sizes(table: pd.DataFrame, error: str) -> Figure:
     """Training error and BIC against the number of hidden nodes."""
     figure, axes = plt.subplots(1, 2)
-    titles = {"error": f"Training {error}", "bic": "BIC above the lowest"}
+    titles = {"error": f"Training {error}", "bic": "BIC above the lowest; the choice is ringed"}
     chosen = table[table.chosen]
     for ax, (column, title) in zip(axes, titles.items(), strict=True):
         ax.plot(table.nodes, table[column], "o-")
-        ax.plot(chosen.nodes, chosen[column], "o", ms=13, mfc="none", mew=2, label="chosen")
+        ax.plot(chosen.nodes, chosen[column], "o", ms=13, mfc="none", mew=2)
         ax.set(title=title, xlabel="hidden nodes (0 is the linear model)")
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes[0].legend()
     return figure
 
 
@@ -71,7 +70,7 @@ def reliability(results: pd.DataFrame, target: str) -> Figure:
         stated = results.filter(regex=r"^p\(").max(axis=1)
         rows = pd.DataFrame({"stated": stated, "right": results.observed == results.prediction})
         means = rows.groupby(np.ceil(5 * stated.rank(method="first", pct=True))).mean()
-        ax.plot([means.stated.min(), 1], [means.stated.min(), 1], c="0.4", lw=1, label="ideal")
+        ax.plot([0, 1], [0, 1], c="0.4", lw=1, label="ideal")
         ax.plot(means.stated, means.right, "o-", label="each fifth of the test rows")
         ax.set(xlabel="probability given to the predicted class", ylabel="share that were right")
     else:

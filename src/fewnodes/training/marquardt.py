@@ -76,7 +76,8 @@ def _roots(outputs: np.ndarray, unit: str | None) -> list[np.ndarray]:
 def _groups(network: Network) -> np.ndarray:
     """For each parameter, the number of the group whose decay it shares."""
     inputs, first = network.weights[0].shape
-    sizes = [first] * (inputs + 1)
+    # One weight says too little about its own decay, so a linear model is a ridge regression.
+    sizes = [first] * (inputs + 1) if len(network.weights) > 1 else [inputs * first, first]
     for w in network.weights[1:]:
         sizes += [w.size, w.shape[1]]
     return np.repeat(np.arange(len(sizes)), sizes)
