@@ -173,7 +173,8 @@ def test_bits_do_not_depend_on_the_instruction_set(python, tmp_path):
         "OPENBLAS_CORETYPE": "Haswell",
         "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
     }
-    assert python(CHAOS, NUMBA_CACHE_DIR=str(tmp_path), **avx2) == python(CHAOS)
+    native = {"OPENBLAS_CORETYPE": "SkylakeX"} if get_host_cpu_features().get("avx512f") else {}
+    assert python(CHAOS, NUMBA_CACHE_DIR=str(tmp_path), **avx2) == python(CHAOS, **native)
 
 
 def test_the_same_source_runs_uncompiled(python):

@@ -21,6 +21,7 @@ _HOMES = {
     "network_factors": "selection.objective",
     "NetworkRegressor": "models.estimators",
     "NetworkClassifier": "models.estimators",
+    "load_model": "models.predictor",
     "Forecaster": "models.forecaster",
     "read_table": "data.tables",
     "read_record": "data.records",

@@ -95,7 +95,7 @@ def predict(model: str, files: list[str]) -> None:
     from fewnodes.data.export import to_csv
     from fewnodes.models.predict import predict_file
 
-    table = predict_file(model, files[0] if len(files) == 1 else files)
+    table = predict_file(model, *files)
     for note in table.attrs["notes"]:
         print(note, file=sys.stderr)
     sys.stdout.buffer.write(to_csv(table).encode())

@@ -13,13 +13,15 @@ from fewnodes.models import modelfile
 from fewnodes.models.predictor import Predictor
 
 
-def predict_file(model_path: str | Path, data_path: str | Path) -> pd.DataFrame:
+def predict_file(model_path: str | Path, data_path: str | Path, *more: str | Path) -> pd.DataFrame:
     """The predictions, followed by the file's own columns. Remarks are in `attrs["notes"]`."""
     kind, body = modelfile.read(model_path)
     if kind == "forecast":
         from fewnodes.models.forecast_model import predict_record
 
-        return predict_record(body, data_path)
+        return predict_record(body, [data_path, *more])
+    if more:
+        raise InputError("A table's model predicts from one file at a time. Give only one.")
     with modelfile.intact(model_path):
         predictor = Predictor.from_dict(body)
     columns = predictor.encoding.columns

@@ -28,7 +28,8 @@ LN2 = 0.6931471805599453
 TINY = 2.0**-300  # keeps a fading change above the denormal numbers, on which processors are slow
 
 BARE: dict = {"_nrt": False, "no_cfunc_wrapper": True}  # no reference counts, less to compile
-inlined = njit(forceinline=True, **BARE | {"no_cpython_wrapper": True})
+INLINE: dict = BARE | {"forceinline": True, "no_cpython_wrapper": True}
+inlined = njit(**INLINE)
 
 
 @inlined
