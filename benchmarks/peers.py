@@ -6,6 +6,7 @@ and returns the first network's weights. Set-up and compilation happen before th
 
 import ctypes
 import ctypes.util
+import tempfile
 import warnings
 from dataclasses import dataclass
 from functools import cache, partial
@@ -30,13 +31,13 @@ def slope(x, activation):
     return gain / (1 - low) * (x - low) * (1 - x)
 
 
-def step(state, x, target, f, activation, rate, momentum):
+def step(state, x, target, f, activation, rate, momentum, linear=False):
     """Eqs. 4-8 for one pattern, on NumPy or JAX arrays. Without momentum no change is kept."""
     layers, changes = state
     values = [x]
     for w, b in layers:
-        values.append(f(values[-1] @ w + b))
-    e = slope(values[-1], activation) * (target - values[-1])
+        values.append(f(y := values[-1] @ w + b))
+    e = target - y if linear else slope(values[-1], activation) * (target - values[-1])
     new_layers, new_changes = [], []
     for j in reversed(range(len(layers))):
         w, b = layers[j]
@@ -56,12 +57,12 @@ def first_state(network, momentum):
     return layers, [(0 * w, 0 * b) for w, b in layers if momentum]
 
 
-def with_numpy(work):
+def with_numpy(work, linear=False):
     def train(network):
         state, unit = first_state(network, work.momentum), network.activation
         for _ in range(work.epochs):
             for x, target in zip(work.X, work.Y, strict=True):
-                state = step(state, x, target, UNITS[unit], unit, work.rate, work.momentum)
+                state = step(state, x, target, UNITS[unit], unit, work.rate, work.momentum, linear)
         return [w for w, _ in state[0]]
 
     return lambda: [train(network) for network in work.networks][0]
@@ -127,13 +128,16 @@ def has_fann():
 
 
 def with_fann(work):
-    """FANN keeps its rate in single precision, and floors the slope of a saturated unit."""
+    """FANN keeps its rate in single precision, floors the slope of a saturated unit, and halves
+    a symmetric unit's error, for which we double the rate.
+    """
     fann = ctypes.CDLL(ctypes.util.find_library("doublefann"))
-    fann.fann_create_standard_array.restype = fann.fann_create_train.restype = ctypes.c_void_p
-    fann.fann_get_train_input.restype = fann.fann_get_train_output.restype = ctypes.c_void_p
-    data = ctypes.c_void_p(fann.fann_create_train(*work.X.shape, work.Y.shape[1]))
-    ctypes.memmove(fann.fann_get_train_input(data, 0), work.X.ctypes.data, work.X.nbytes)
-    ctypes.memmove(fann.fann_get_train_output(data, 0), work.Y.ctypes.data, work.Y.nbytes)
+    fann.fann_create_standard_array.restype = ctypes.c_void_p
+    fann.fann_read_train_from_file.restype = ctypes.c_void_p
+    with tempfile.NamedTemporaryFile("w") as file:
+        header = f"{len(work.X)} {work.X.shape[1]} {work.Y.shape[1]}"
+        np.savetxt(file.name, np.hstack([work.X, work.Y]), header=header, comments="")
+        data = ctypes.c_void_p(fann.fann_read_train_from_file(file.name.encode()))
 
     def train(network):
         sizes, (low, gain) = network.sizes, SIGMOIDS[network.activation]
@@ -144,7 +148,7 @@ def with_fann(work):
             getattr(fann, f"fann_set_activation_steepness_{part}")(net, ctypes.c_double(gain / 2))
         fann.fann_set_training_algorithm(net, 0)  # per pattern
         fann.fann_set_train_error_function(net, 0)  # the plain difference
-        fann.fann_set_learning_rate(net, ctypes.c_float(work.rate))
+        fann.fann_set_learning_rate(net, ctypes.c_float(work.rate * (1 - low)))
         fann.fann_set_learning_momentum(net, ctypes.c_float(work.momentum))
         links = np.zeros(network.parameters, [("from", "u4"), ("to", "u4"), ("weight", "f8")])
         pointer = ctypes.c_void_p(links.ctypes.data)

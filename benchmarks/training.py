@@ -8,6 +8,7 @@ import multiprocessing
 import os
 import time
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
@@ -37,7 +38,7 @@ def work(shapes, activation, momentum=0.0):
     X = generator.uniform(-1, 1, (PATTERNS, shapes[0][0]))
     Y = 0.5 + 0.4 * np.sin(X @ generator.normal(size=(shapes[0][0], shapes[0][-1])))
     size = sum(network.parameters + 200 for network in networks)
-    return peers.Work(networks, X, Y, 2**-7, momentum, epochs=max(6, 200_000 // size))
+    return peers.Work(networks, X, Y, 2**-7, momentum, epochs=max(50, 2_000_000 // size))
 
 
 def cases():
@@ -52,22 +53,22 @@ def cases():
             name = f"{count} × {'-'.join(map(str, sizes))}{', momentum' if momentum else ''}"
             yield name, work([sizes] * count, activation, momentum)
     generation = [[8, *generator.integers(1, 51, 4), 1] for _ in range(162)]
-    yield "162 different shapes", replace(work(generation, "bipolar"), epochs=10)
+    yield "162 different shapes", work(generation, "bipolar")
 
 
 def with_fewnodes(w):
-    def run():
-        runs = backprop(w.networks, w.X, w.Y, w.rate, w.momentum, w.epochs, 0, workers=1)
+    def run(epochs=w.epochs):
+        runs = backprop(w.networks, w.X, w.Y, w.rate, w.momentum, epochs, 0, workers=1)
         return runs[0].network.weights
 
-    run()
+    run(epochs=1)
     return run
 
 
-def nanoseconds(peer, w, repeats=3, tolerance=1e-9):
-    """A peer's time, once its weights are seen to agree with ours."""
+def nanoseconds(peer, w, repeats=3, tolerance=1e-9, reference=with_fewnodes):
+    """A peer's time, once its weights are seen to agree with those of `reference`."""
     seconds, weights = best_time(peer(w), repeats)
-    ours = with_fewnodes(replace(w, networks=w.networks[:1]))()
+    ours = reference(replace(w, networks=w.networks[:1]))()
     gap = max(abs(a - b).max() for a, b in zip(weights, ours, strict=True))
     assert gap < tolerance, f"the weights differ by {gap}"
     return seconds * 1e9 / (len(w.networks) * len(w.X) * w.epochs)
@@ -77,7 +78,7 @@ def jax_times(flags):
     os.environ["XLA_FLAGS"] = flags
     times = {}
     for name, w in cases():
-        w = replace(w, epochs=max(2, w.epochs // 4))  # its calls cost little beside an epoch
+        w = replace(w, epochs=w.epochs // 25)  # as good as all: a call costs it little
         times[name] = nanoseconds(peers.with_jax, w)
         if name.startswith("16 "):
             times[name] = min(times[name], nanoseconds(lambda w: peers.with_jax(w, True), w))
@@ -95,20 +96,22 @@ def multiply_add(block, shape, rounds):
 def main():
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    peak = best_time(lambda: multiply_add(np.ones(96), blocks.Shape((12, 8, 1)), 10**7))[0] / 0.96
+    peak = best_time(lambda: multiply_add(np.ones(128), blocks.Shape((16, 8, 1)), 10**7))[0] / 1.28
     rows = {}
     for name, w in cases():
-        row = rows[name] = {"fewnodes": nanoseconds(with_fewnodes, w, repeats=5)}
+        row = rows[name] = {"fewnodes": nanoseconds(with_fewnodes, w, repeats=2)}
         # Each weight needs a multiply-add forward, one to move it and, past layer 1, one back.
         needed = [(3 + bool(w.momentum)) * n.parameters - n.weights[0].size for n in w.networks]
         row["of peak"] = peak * np.mean(needed) / row["fewnodes"]
         if name.startswith("16 "):
             one = replace(w, networks=w.networks[:1], epochs=1)
             row["NumPy"] = nanoseconds(peers.with_numpy, one, repeats=1)
-            row["scikit-learn"] = nanoseconds(peers.with_scikit_learn, one, 1, tolerance=np.inf)
-            if peers.has_fann():
+            linear = partial(peers.with_numpy, linear=True)
+            row["scikit-learn"] = nanoseconds(peers.with_scikit_learn, one, 1, reference=linear)
+            if peers.has_fann():  # its floor on the slope shows with tanh, which saturates sooner
+                allowed = 0.05 if one.networks[0].activation == "tanh" else 1e-9
                 row["FANN"] = nanoseconds(
-                    peers.with_fann, replace(one, epochs=5), 1, tolerance=0.05
+                    peers.with_fann, replace(one, epochs=5), 1, tolerance=allowed
                 )
     table = pd.DataFrame.from_dict(rows, orient="index")
     for label, flags in (("JAX", ""), ("JAX tuned", XLA_OPTION)) if find_spec("jax") else ():

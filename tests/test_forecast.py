@@ -179,12 +179,12 @@ def test_daily_use_from_the_model_file(fitted, tmp_path):
     fitted.save(model)
     RIVER.discharge.tail(40).rename("DISCHARGE").to_csv(flow)
     RIVER.rainfall.tail(50).to_csv(rain)
-    latest = predict_file(model, [rain, flow]).tail(2)
+    latest = predict_file(model, rain, flow).tail(2)
     assert list(latest.date) == list(pd.to_datetime(["1990-01-01", "1990-01-03"]))
     assert np.allclose(latest[BOUNDS], fitted.predict(RIVER).tail(2)[BOUNDS], rtol=1e-12)
 
     RIVER.rainfall[:-2].to_csv(rain)
-    said = predict_file(model, [rain, flow]).attrs["notes"][-1]
+    said = predict_file(model, rain, flow).attrs["notes"][-1]
     assert "'rainfall' on 1989-12-30 to 1989-12-31. The latest was issued on 1989-12-29" in said
     with pytest.raises(InputError, match="'rainfall'"):
         predict_file(model, flow)

@@ -16,7 +16,7 @@ from fewnodes.network import SIGMOIDS, Network
 from fewnodes.training.blocks import Shape
 
 SMALL = 400  # parameters up to which blocks have side 2; above it, side 4
-LANES = (1, 2, 8, 16)
+LANES = {1: np.inf, 2: 4000, 8: SMALL, 16: 100}  # the most parameters for which each pays
 
 
 class Pack(NamedTuple):
@@ -47,8 +47,7 @@ def block_side(sizes: Sequence[int]) -> int:
 def lanes(sizes: Sequence[int], waiting: int) -> int:
     """How many networks to interleave: more hide the sigmoid's latency but crowd the cache."""
     parameters = parameter_count(sizes)
-    most = 16 if parameters <= 100 else 8 if parameters <= SMALL else 2
-    return max(count for count in LANES if count <= most and count <= 2 * waiting - 1)
+    return max(n for n, most in LANES.items() if parameters <= most and n < 2 * waiting)
 
 
 def pack(networks: Sequence[Network], rates: Sequence[float], momentum: float) -> Pack:
