@@ -153,6 +153,7 @@ def test_the_objective_trains_the_network_that_the_design_describes():
         ({"factors": {}}, "needs factors"),
         ({"factors": {"seed": (0, 1)}}, "cannot be named 'seed'"),
         ({"method": "deo"}, "Did you mean 'doe'"),
+        ({"budget": 10**12}, "past the limit"),
         ({"budget": 8}, "One cycle takes 9"),
         ({"method": "ga", "populaton": 9}, "Did you mean 'population'"),
         ({"objective": lambda d, s: None}, "must return one number"),

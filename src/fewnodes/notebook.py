@@ -71,6 +71,7 @@ def progress(label: str, total: int) -> Any:
         leave=False,
         file=sys.stderr,
         mininterval=1,
+        miniters=1,
         bar_format=layout,
     )
 

@@ -58,12 +58,12 @@ class Study:
         target, group = find_column(frame, target), group and find_column(frame, group)
         notes = [f"Read {len(frame):,} rows and {frame.shape[1]} columns from {Path(table).name}."]
         notes += frame.attrs["notes"]
+        if (known := frame[target].count()) < MIN_ROWS:
+            raise InputError(f"Only {known} row(s) have a {target!r}; at least {MIN_ROWS} must.")
         names = _inputs(frame, target, group, inputs, notes)
         if empty := frame[target].isna().sum():
             notes.append(f"Dropped {counted(empty, 'row')} with no value of {target!r}.")
         frame = frame.dropna(subset=[target])
-        if len(frame) < MIN_ROWS:
-            raise InputError(f"Only {len(frame)} rows have a {target!r}; at least {MIN_ROWS} must.")
         X, (y, classify) = frame[names], _target(frame[target], task, notes)
         if filled := X.isna().any(axis=1).sum():
             notes.append(f"Filled empty inputs in {counted(filled, 'row')} with training averages.")

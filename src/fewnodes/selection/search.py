@@ -19,6 +19,8 @@ from fewnodes.selection.space import Design, Space
 from fewnodes.selection.trials import Cycle, Objective, Scorer, Trials
 from fewnodes.training.pool import Pool
 
+MOST_TRIALS = 1_000_000
+
 
 def at_random(trials: Trials) -> np.ndarray:
     """The control: designs drawn evenly, in ten cycles. It recommends the lowest score."""
@@ -107,6 +109,8 @@ def search(
         raise unknown(f"option of {method}", strays[0], known or ["(it has none)"])
     space, budget = Space(factors), whole_number("budget", budget)
     seed = whole_number("seed", seed, least=0)
+    if budget > MOST_TRIALS:
+        raise InputError(f"A budget of {budget:,} is past the limit of {MOST_TRIALS:,}.")
     identity = _identity(objective, fingerprint) if store else None
     journal = Journal(store, f"{method}-{seed}", identity, options)
     if workers is None and not getattr(objective, "thread_safe", False):
