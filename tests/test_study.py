@@ -87,7 +87,7 @@ def test_everything_dropped_filled_or_left_out_is_counted(file):
         ({"task": "classification"}, "different class in most rows"),
         ({"task": "regresion"}, "Did you mean 'regression'"),
         ({"group": "same"}, "too few to split"),
-        ({"target": "rare"}, "Only 3 rows"),
+        ({"target": "rare"}, "Only 3 row"),
         ({"seed": -1}, "seed must be"),
     ],
 )
