@@ -49,7 +49,7 @@ def jobs():
         (
             "-c",
             python
-            + "t = f.read_table('table.csv'); f.NetworkRegressor().fit(t.drop(columns='y'), t['y'])",
+            + "X = f.read_table('table.csv'); y = X.pop('y'); f.NetworkRegressor().fit(X, y)",
         ),
     )
     yield "fit, command", (*command, "fit", "table.csv", "--target", "y", "--out", "t")
