@@ -51,7 +51,7 @@ def large(rows="100000", method="auto"):
     print(f"{rows} rows, {method}: {seconds:.1f} s, {peak:.0f} MB, test RMSE {error:.3f}")
 
 
-def command(rows="1000"):
+def command(rows="100000"):
     """The same simulated table through `fewnodes fit`, to its report, and `fewnodes predict`."""
     X, y = make_friedman1(int(rows), 20, noise=1, random_state=0)
     table = pd.DataFrame(X).add_prefix("x").assign(y=y).round(6)

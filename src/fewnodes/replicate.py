@@ -75,6 +75,7 @@ def _opening(verdicts: pd.DataFrame, full: bool) -> str:
         table = readable(rows).map(lambda value: escape(str(value)))
         table["ours"] = table["ours"].replace(r"(?<=\))[;.] ", "<br>", regex=True)  # a test a line
         table["verdict"] = [f'<b class="{v.replace(" ", "-")}">{v}</b>' for v in table["verdict"]]
+        page = table.to_html(index=False, escape=False, justify="left")
         parts.append(f"<h2>Paper {paper}. {PAPERS[paper]}</h2>")
-        parts.append(f'<div class="verdicts">{table.to_html(index=False, escape=False)}</div>')
+        parts.append(f'<div class="verdicts">{page}</div>')
     return "".join(parts) + "</section>"
