@@ -38,7 +38,8 @@ def self_contained(path):
 
 def test_replicate_writes_its_outputs_and_opens_on_the_verdicts(run):
     small = ["-p", "epochs", 1, "-p", "cycles", 7, "-p", "replicates", 1]
-    status, out, _ = run("replicate", "3", *small, "--workers", 2)
+    status, out, err = run("replicate", "3", *small, "--workers", 2)
+    assert "0/756" in err and "left" in err  # the kernel's progress bar
     assert status == 0 and "DOE leads after the sixth cycle" in out
     verdicts = pd.read_csv("out/verdicts.csv")
     assert list(verdicts)[:7] == ["paper", "claim", "published", "ours", "low", "high", "verdict"]

@@ -20,7 +20,7 @@ FULL: dict[str, dict[str, Any]] = {
     "03_doe_vs_ga": {
         "searches": 20,
         "network_searches": 5,
-        "assumption_searches": 2,
+        "assumption_searches": 1,
         "long_searches": 1,
     },
     "04_fewer_trainings": {"searches": 10, "rival_budget": 1620},

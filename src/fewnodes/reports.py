@@ -26,6 +26,7 @@ PACKAGE = Path(__file__).parent
 NOTEBOOKS = (
     PACKAGE / "notebooks" if (PACKAGE / "notebooks").is_dir() else PACKAGE.parents[1] / "notebooks"
 )
+INLINE = "module://matplotlib_inline.backend_inline"  # draws into the notebook
 
 
 def read(name: str) -> Any:
@@ -71,9 +72,9 @@ def publishing(out: Path) -> Iterator[Path]:
 @contextmanager
 def _kernel() -> Iterator[AsyncKernelManager]:
     """A kernel of this very Python, on private sockets where the system has them."""
-    os.environ.pop("MPLBACKEND", None)  # it must draw into the notebook
-    os.environ |= {PROGRESS_VARIABLE: "1", "PYTHONSAFEPATH": "1"}
     kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    assert kernel.kernel_spec
+    kernel.kernel_spec.env = {PROGRESS_VARIABLE: "1", "PYTHONSAFEPATH": "1", "MPLBACKEND": INLINE}
     with TemporaryDirectory() as sockets:
         if os.name == "posix":
             kernel.transport, kernel.ip = "ipc", f"{sockets}/kernel"

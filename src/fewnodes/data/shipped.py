@@ -18,5 +18,8 @@ def path(name: str) -> Path:
 
 def load(name: str) -> pd.DataFrame:
     """A shipped set. Rivers are indexed by date."""
-    table = pd.read_csv(path(name))
-    return table.set_index(pd.to_datetime(table.pop("date"))) if name in RIVERS else table
+    # By way of text, since some versions of pandas round a long number's last bit wrongly.
+    table = pd.read_csv(path(name), dtype=object)
+    if name in RIVERS:
+        table.index = pd.to_datetime(table.pop("date"))
+    return table.astype(float)
