@@ -102,7 +102,8 @@ def verdict(
             str(b) for a, b in pairs if b.runs and b.finding not in (a.finding, "undecided")
         ]:
             runs = min(test.runs for test in others if test.runs)
-            reasons.append(f"With {assumption} ({runs} runs): {'; '.join(flips)}.")
+            count = f"{runs} runs" if runs > 1 else "one run"
+            reasons.append(f"With {assumption} ({count}): {'; '.join(flips)}.")
     first = run[0] if run else Evidence("", np.nan, 0)
     figures = np.round([first.estimate, first.low, first.high], 3)
     row = [paper, claim, published, *figures, decide(tests), first.runs, first.measure]
