@@ -53,7 +53,7 @@ def test_a_table_reads_the_same_however_it_was_saved(read, content):
 
 
 def test_concrete_matches_pandas_to_the_last_bit():
-    expected = shipped.load("concrete").astype(float)
+    expected = shipped.load("concrete")
     pd.testing.assert_frame_equal(read_table(shipped.path("concrete")), expected, check_exact=True)
 
 

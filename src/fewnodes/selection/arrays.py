@@ -6,7 +6,7 @@ import numpy as np
 
 from fewnodes.errors import InputError, whole_number
 
-with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # it imports imp
+with warnings.catch_warnings(action="ignore"):  # it imports imp and has invalid escapes
     from pyDOE2 import fullfact
 
 MOST_FACTORS = 40
