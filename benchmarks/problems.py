@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import rosen
 from sklearn.datasets import load_breast_cancer
 
 from fewnodes.data.scaling import rescale
@@ -61,11 +60,6 @@ def valley():
     return simulated(lambda x: np.log10(1 + steepness @ (rotation @ (x - floor)) ** 2), 9, 0.05)
 
 
-def rosenbrock():
-    """Rosenbrock's curved valley in five factors on a log scale, with its floor of 0 inside."""
-    return simulated(lambda x: np.log10(1 + rosen(4 * x - 2)), 5, noise=0.05)
-
-
 def cancer():
     """Classification: the Wisconsin breast cancer table, scored on 169 validation rows."""
     X, y = load_breast_cancer(return_X_y=True)
@@ -93,4 +87,4 @@ def arm():
     return Problem(TrainingError(states, torques, epochs=15), factors)
 
 
-PROBLEMS = {f.__name__: f for f in (concrete, hartmann, valley, rosenbrock, cancer, arm)}
+PROBLEMS = {f.__name__: f for f in (concrete, hartmann, valley, cancer, arm)}
