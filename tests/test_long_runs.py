@@ -91,6 +91,8 @@ def test_version_1_trials_open_whole_and_newer_ones_are_refused(tmp_path):
         read_trials(tmp_path / "new.jsonl")
 
 
+# A job started in the background inherits "ignore Ctrl-C".
+LISTEN = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
 SEARCH = """
 import sys, time
 sys.path.insert(0, {here!r})
@@ -106,7 +108,7 @@ table(store={store!r}, progress=progress, workers=2)
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_search_resumes_to_the_same_table(how, tmp_path, trainings):
     code = SEARCH.format(here=str(Path(__file__).parent), store=str(tmp_path))
-    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as process:
+    with subprocess.Popen([sys.executable, "-c", LISTEN + code], stdout=subprocess.PIPE) as process:
         for _ in range(20):
             process.stdout.readline()
         process.send_signal(how)
@@ -125,7 +127,7 @@ print(flush=True)
 backprop(networks, [0, 1] * 500, [0, 1] * 500, epochs=10**9, tolerance=0, workers={workers})
 """
     process = subprocess.Popen(
-        [sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        [sys.executable, "-c", LISTEN + code], stdout=subprocess.PIPE, stderr=subprocess.PIPE
     )
     try:
         process.stdout.readline()
