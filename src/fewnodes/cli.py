@@ -14,6 +14,15 @@ class Parser(argparse.ArgumentParser):
         self.exit(2, f"fewnodes: {message}. See {self.prog} --help.\n")
 
 
+class Once(argparse.Action):
+    """Refuse a second value, which would silently replace the first."""
+
+    def __call__(self, parser: Any, given: Any, value: Any, option: str | None = None) -> None:
+        if self.dest in given:
+            parser.error(f"{option} is given twice. Run the command once for each")
+        setattr(given, self.dest, value)
+
+
 def parser() -> Parser:
     top = Parser(prog="fewnodes", description="Design small neural networks.")
     commands = top.add_subparsers(dest="command", required=True)
@@ -41,8 +50,9 @@ def parser() -> Parser:
     forecast = command("forecast", "Design a forecaster for a daily record.")
     forecast("records", nargs="+", metavar="RECORD", help="files to join on the date")
     for add in (fit, forecast):
-        add("--target", required=True, metavar="COLUMN", help="the column to predict")
+        add("--target", required=True, action=Once, metavar="COLUMN", help="the column to predict")
         add("--inputs", **several("COLUMN"), help="by default all that are useful")
+        add("--nodes", type=int, metavar="N", help="one network with this many hidden nodes")
         add("--seed", type=int, metavar="N", help="default: 0")
         add("--out", metavar="DIR", help="default: out/FILE-TARGET")
     fit("--group", metavar="COLUMN", help="keep rows with the same value on one side of a split")
@@ -54,6 +64,10 @@ def parser() -> Parser:
     predict = command("predict", "Write a model's predictions to standard output as CSV.")
     predict("model", metavar="MODEL", help="a model.json from fit or forecast")
     predict("files", nargs="+", metavar="FILE", help="new rows, or a record's latest days")
+
+    add = command("equation", "Print a model of one network as an equation, or as code.")
+    add("model", metavar="MODEL", help="a model.json from --method bic or --nodes")
+    add("--as", dest="language", choices=["python", "c", "excel"], help="default: plain text")
 
     for add in (forecast, predict):  # `predict` reads as training did, unless told otherwise
         add("--date", **several("COLUMN"), help="the date's columns, if they are not found")
@@ -80,11 +94,21 @@ def predict(model: str, files: list[str], **options: Any) -> None:
     sys.stdout.flush()
 
 
+def equation(model: str, **options: Any) -> None:
+    from fewnodes.models import explain
+    from fewnodes.models.modelfile import load_model
+
+    sys.stdout.buffer.write(f"{explain.equation(load_model(model), **options)}\n".encode())
+    sys.stdout.flush()
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(parser().parse_args(arguments))
     try:
         if (name := options.pop("command")) == "predict":
             predict(**options)
+        elif name == "equation":
+            equation(**options)
         else:
             from fewnodes.running import commands
 
