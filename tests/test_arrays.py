@@ -7,6 +7,7 @@ from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
 
 from fewnodes import InputError, anova, orthogonal_array
+from fewnodes.selection.arrays import largest_useful
 
 
 @pytest.mark.parametrize(
@@ -53,3 +54,19 @@ def test_anova_without_noise_finds_only_the_real_effect():
 def test_anova_refuses_an_unbalanced_array():
     with pytest.raises(InputError, match="not orthogonal"):
         anova(orthogonal_array(3)[:-1], np.arange(8))
+
+
+def test_anova_takes_levels_held_as_floats():
+    levels, scores = orthogonal_array(2).astype(float), np.arange(18.0).reshape(9, 2) ** 1.5
+    assert anova(levels, scores)["sum_sq"].round(3).tolist() == [46.887, 49.224, 8739.813]
+
+
+@pytest.mark.parametrize("most_runs", [9, 18, 27, 81])
+def test_every_starting_array_is_orthogonal(most_runs):
+    for factors in range(1, 41):
+        array = largest_useful(factors, 2 * factors, most_runs)
+        levels = array.max() + 1
+        assert array.shape[1] == factors and (len(array) <= most_runs or levels == 2)
+        ones = (array[:, :, None] == np.arange(levels)).reshape(len(array), -1).astype(int)
+        apart = np.kron(np.eye(factors), np.ones((levels, levels))) == 0
+        assert ((ones.T @ ones)[apart] == len(array) / levels**2).all()

@@ -16,6 +16,9 @@ def test_criteria_by_hand():
 
 
 def test_efficiency_index_by_hand():
+    assert efficiency_index(np.ma.masked_equal([1, 2, -999, 4], -999), [1, 2, 3, 4]) == 1
+    outputs = np.array([[1, 101], [2, 102], [3, 103]])
+    assert efficiency_index(outputs, [[2, 101], [2, 102], [2, 103]]) == 0.5  # of 0 and 1
     assert efficiency_index([1, 2, np.nan, 4], [1, 2, 3, 5]) == pytest.approx(0.785714, abs=1e-6)
     with pytest.raises(InputError, match="do not vary"):
         efficiency_index([2, 2], [1, 3])

@@ -10,8 +10,10 @@ import fewnodes
 PACKAGE = Path(fewnodes.__file__).parent
 SOURCES = {path.relative_to(PACKAGE): path.read_text("utf-8") for path in PACKAGE.rglob("*.py")}
 GROUND = ["errors", "data", "jobs"]
-PAPERS = ["criteria", "network", "training", "selection", "replication"]
-ORDER = [*GROUND, *PAPERS, "models", "plots", "running", "cli", "__main__", "__init__"]
+METHODS = ["criteria", "network", "training", "selection"]
+PAPERS = [*METHODS, "replication"]
+ORDER = [*GROUND, *METHODS, "tuning", "replication"]
+ORDER += ["models", "plots", "running", "cli", "__main__", "__init__"]
 
 
 def part(path):

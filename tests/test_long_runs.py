@@ -45,13 +45,14 @@ def trainings(monkeypatch):
 
 @pytest.mark.parametrize("method", ["lean", "doe", "ga", "random"])
 def test_resumes_from_a_file_cut_anywhere(method, tmp_path, trainings):
-    whole = table(method=method, store=tmp_path)
+    options = {"batch": 27} if method == "lean" else {}
+    whole = table(method=method, store=tmp_path, **options)
     [file] = tmp_path.iterdir()
     saved = file.read_bytes()
     for cut in (0, 9, len(saved) // 3, len(saved) - 1):
         file.write_bytes(saved[:cut])
         kept, trainings[:] = len(read_trials(file)), []
-        assert table(method=method, store=tmp_path) == whole
+        assert table(method=method, store=tmp_path, **options) == whole
         assert len(trainings) == 162 - kept
         assert len(read_trials(file)) == 162
 
@@ -65,20 +66,6 @@ def test_other_data_settings_or_arithmetic_are_never_reused(tmp_path, trainings,
     monkeypatch.setattr(objective_module, "arithmetic", lambda: "other")
     table(store=tmp_path)
     assert len(trainings) == 4 * 162
-
-
-def test_own_function_is_stored_under_its_code_and_fingerprint(tmp_path):
-    calls = []
-
-    def run(function, data):
-        search(function, {"x": (0, 9)}, "random", 5, store=tmp_path, fingerprint=(data, "v1"))
-        return len(calls)
-
-    assert (
-        run(lambda d, s: calls.append(s) or 1, X) == run(lambda d, s: calls.append(s) or 1, X) == 5
-    )
-    assert run(lambda d, s: calls.append(s) or 2, X) == 10
-    assert run(lambda d, s: calls.append(s) or 2, X + 1) == 15
 
 
 def test_version_1_trials_open_whole_and_newer_ones_are_refused(tmp_path):

@@ -15,6 +15,7 @@ from .selection.arrays import orthogonal_array as orthogonal_array
 from .selection.growth import grow as grow
 from .selection.objective import TrainingError as TrainingError
 from .selection.objective import network_factors as network_factors
-from .selection.search import search as search
 from .selection.trials import read_trials as read_trials
 from .training.backprop import backprop as backprop
+from .tuning.search import Search as Search
+from .tuning.search import search as search

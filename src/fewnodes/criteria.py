@@ -50,17 +50,25 @@ def rmse(errors: ArrayLike) -> float:
     return float(np.sqrt(np.mean(np.square(errors))))
 
 
+def unmasked(values: ArrayLike) -> np.ndarray:
+    """Floats, with NaN for any that are masked."""
+    return np.ma.filled(np.ma.asarray(values, dtype=float), np.nan)
+
+
 def efficiency_index(observed: ArrayLike, modelled: ArrayLike) -> float:
     """Nash and Sutcliffe's efficiency of `modelled` values against `observed` ones (eqs. 15-18).
 
-    1 is perfect and 0 is no better than the mean. A pair with a NaN is left out.
+    1 is perfect and 0 is no better than the mean. A pair with a NaN or a masked value is left out.
+    Several outputs, as columns, give the mean of their own efficiencies.
 
     >>> efficiency_index([1, 2, 3], [1, 2, 4])
     0.5
     """
-    y, fitted = (np.asarray(values, dtype=float).ravel() for values in (observed, modelled))
-    if len(y) != len(fitted):
-        raise InputError(f"There are {len(y)} observed values but {len(fitted)} modelled ones.")
+    y, fitted = unmasked(observed).squeeze(), unmasked(modelled).squeeze()
+    if y.shape != fitted.shape:
+        raise InputError(f"The observed values have shape {y.shape}, the modelled {fitted.shape}.")
+    if y.ndim > 1:
+        return float(np.mean([*map(efficiency_index, y.T, fitted.T)]))
     paired = ~(np.isnan(y) | np.isnan(fitted))
     y, fitted = y[paired], fitted[paired]
     if len(y) == 0 or np.ptp(y) == 0:

@@ -7,11 +7,12 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewnodes.criteria import parameter_count
+from fewnodes.criteria import parameter_count, unmasked
 from fewnodes.errors import InputError, at_least, one_of, whole_number
 
 # Each unit is low + (1 - low) / (1 + exp(-gain * y)); the values are (low, gain).
 SIGMOIDS = {"logistic": (0.0, 1.0), "bipolar": (-1.0, 1.0), "tanh": (-1.0, 2.0)}
+MOST_PARAMETERS = 20_000_000
 
 
 def softmax(y: np.ndarray) -> np.ndarray:
@@ -44,7 +45,7 @@ def forward(
 def as_patterns(name: str, values: ArrayLike, width: int) -> np.ndarray:
     """`values` as a finite array with a row for each pattern and `width` columns."""
     try:
-        array = np.asarray(values, dtype=float)
+        array = unmasked(values)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold numbers only: {error}.") from None
     if array.ndim == 1 and width == 1:
@@ -108,6 +109,8 @@ class Network:
         sizes = [whole_number("A layer's size", size) for size in sizes]
         if len(sizes) < 2:
             raise InputError(f"A network needs an input and an output layer, not {sizes}.")
+        if (count := parameter_count(sizes)) > MOST_PARAMETERS:
+            raise InputError(f"{count:,} weights are past the limit of {MOST_PARAMETERS:,}.")
         at_least("spread", spread)
         generator = np.random.default_rng(seed)
         layers = [(2 * generator.random((n + 1, m)) - 1) * spread for n, m in pairwise(sizes)]

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from fewnodes.replication.verdicts import gain
-from fewnodes.selection.search import Found
+from fewnodes.tuning.found import Found
 
 SCORE = "log10 SSE"
 
@@ -25,6 +25,10 @@ def _panels(count: int, **shared: Any) -> tuple[Figure, list[Axes]]:
     return figure, list(grid.flat[:count])
 
 
+def _label(level: Any) -> str:
+    return f"{level:.3g}" if isinstance(level, float) else str(getattr(level, "__name__", level))
+
+
 def main_effects(effects: pd.DataFrame, title: str = "", score: str = "score") -> Figure:
     """A panel for each factor in a search's `effects`, under `title`, on one axis named `score`.
 
@@ -36,8 +40,9 @@ def main_effects(effects: pd.DataFrame, title: str = "", score: str = "score") -
     figure, panels = _panels(len(factors), sharey=True)
     for axes, (name, levels) in zip(panels, factors, strict=True):
         axes.plot(levels["level"], levels["mean"], "o-")
-        axes.set_xticks(levels["level"], [f"{value:.3g}" for value in levels["value"]])
-        axes.set(title=name, xlim=(-0.3, 2.3))
+        axes.set_xticks(levels["level"], [*map(_label, levels["value"])], parse_math=False)
+        axes.set_xlim(-0.3, len(levels) - 0.7)
+        axes.set_title(name, parse_math=False)
     figure.supylabel(f"mean {score}", size="medium")
     figure.suptitle(title, x=0.01, ha="left")
     return figure
@@ -46,17 +51,26 @@ def main_effects(effects: pd.DataFrame, title: str = "", score: str = "score") -
 def narrowing(found: Found) -> Figure:
     """Each factor's three levels, cycle by cycle."""
     figure, panels = _panels(len(found.space), sharex=True)
-    levels = np.array([cycle.levels for cycle in found.arrays])
-    for i, (axes, (name, factor)) in enumerate(
-        zip(panels, found.space.factors.items(), strict=True)
-    ):
-        low, middle, high = np.vectorize(factor.value)(levels[:, i]).T
-        axes.fill_between(np.arange(len(levels)) + 1, low, high, alpha=0.25, lw=0)
-        axes.plot(np.arange(len(levels)) + 1, middle)
-        axes.set(title=name, ylim=(factor.low, factor.high))
+    for axes, name, factor in zip(panels, found.space.names, found.space.factors, strict=True):
+        levels = found.trials.groupby("cycle")[name]
+        axes.fill_between(levels.min().index, levels.min(), levels.max(), alpha=0.25, lw=0)
+        axes.plot(levels.median())
+        axes.set(title=name, ylim=(factor.value(0), factor.value(1)))
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
         axes.tick_params(labelbottom=True)
     figure.supxlabel("cycle", size="medium")
+    return figure
+
+
+def tried(found: Found) -> Figure:
+    """Each factor's value, trial by trial, and a line at the value that is recommended."""
+    figure, panels = _panels(len(found.space), sharex=True)
+    for axes, (name, best) in zip(panels, found.best.items(), strict=True):
+        axes.plot(found.trials[name], ".", ms=3, alpha=0.6)
+        axes.axhline(best, color="C1", lw=1)
+        axes.set_title(name)
+        axes.tick_params(labelbottom=True)
+    figure.supxlabel("trial", size="medium")
     return figure
 
 

@@ -15,9 +15,11 @@ from fewnodes.selection.arrays import orthogonal_array
 from fewnodes.selection.doe import NARROWINGS, RAISINGS
 from fewnodes.selection.ga import MUTATIONS
 from fewnodes.selection.objective import TrainingError, network_factors
-from fewnodes.selection.search import MOST_TRIALS, Found, search
 from fewnodes.selection.space import Design
+from fewnodes.selection.trials import MOST_TRIALS
 from fewnodes.training.backprop import frozen_sse
+from fewnodes.tuning.found import Found
+from fewnodes.tuning.search import search
 
 FRESH_SEEDS = range(2**31, 2**31 + 20)  # above any seed that a search draws
 FOLDS = 5
@@ -103,7 +105,8 @@ class Setup:
         self, method: str, seed: int, data: Table, resources: Resources, progress: Progress = None
     ) -> Found:
         options: dict = self.methods[method] | vars(resources)
-        options |= {"progress": progress, "seed": seed}
+        # The budget marks the store, so that a shorter search is never taken up and extended.
+        options |= {"progress": progress, "seed": seed, "fingerprint": self.budget}
         return search(self.objective(data), self.factors, budget=self.budget, **options)
 
 

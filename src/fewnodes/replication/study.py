@@ -15,7 +15,7 @@ from fewnodes.jobs.pool import Pool
 from fewnodes.jobs.resources import Resources
 from fewnodes.replication import paper1, paper2
 from fewnodes.selection.arrays import orthogonal_array
-from fewnodes.selection.search import search
+from fewnodes.tuning.search import search
 
 FILES = {1: "paper1_runs.csv", 2: "paper2_searches.csv"}
 # Three defensible values for each setting that a paper leaves open. There are only two sigmoids.

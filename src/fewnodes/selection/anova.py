@@ -1,26 +1,33 @@
 """Analysis of variance for the main effects of an orthogonal array."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import fdtrc
 
+from fewnodes.criteria import unmasked
 from fewnodes.errors import InputError
 
 
-def level_means(array: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The mean score at each level of each factor, as (factors, 3)."""
-    run_means = scores.mean(axis=1)
-    return np.array(
-        [[run_means[column == level].mean() for level in range(3)] for column in array.T]
-    )
+def in_units(scores: np.ndarray) -> tuple[np.ndarray, float]:
+    """The scores over a power of two, and that power. It loses no bit, and no square overflows."""
+    unit = np.ldexp(0.5, np.frexp(abs(scores[np.isfinite(scores)]).max(initial=0))[1])
+    return scores / unit, float(unit)
+
+
+def level_means(column: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The mean score at each of one factor's levels."""
+    y, unit = in_units(scores)
+    return unit * np.array([y.mean(axis=1)[column == level].mean() for level in np.unique(column)])
 
 
 def anova(array: ArrayLike, scores: ArrayLike, names: list[str] | None = None) -> pd.DataFrame:
     """Each factor's df, sum of squares, share of the total, F and p. The rest is error.
 
     Args:
-        array: Levels 0, 1 and 2 as (runs, factors), from `orthogonal_array`.
+        array: Levels as (runs, factors), such as those from `orthogonal_array`.
         scores: One for each run, or (runs, replicates).
         names: The factors' names.
 
@@ -28,25 +35,42 @@ def anova(array: ArrayLike, scores: ArrayLike, names: list[str] | None = None) -
     >>> anova(array, scores=array[:, 0], names=["rate", "idle"])["share"].to_dict()
     {'rate': 1.0, 'idle': 0.0, 'error': 0.0}
     """
-    levels, y = np.asarray(array), np.asarray(scores, dtype=float)
+    levels, y = np.asarray(array), unmasked(scores)
     if levels.ndim != 2 or y.ndim not in (1, 2) or len(y) != len(levels):
         raise InputError(f"Scores of shape {y.shape} do not fit an array of shape {levels.shape}.")
     if not np.isfinite(y).all():
         raise InputError("The scores hold NaN or infinity; ANOVA needs every run.")
-    indicators = (levels[:, :, None] == np.arange(3)).reshape(len(levels), -1).astype(int)
-    balanced = np.kron(np.eye(levels.shape[1]), 3 * np.eye(3) - 1) + 1
-    if not np.array_equal(9 * indicators.T @ indicators, len(levels) * balanced):
-        raise InputError("The array is not orthogonal in levels 0, 1, 2; use orthogonal_array.")
-    y = y.reshape(len(levels), -1) - y.mean()
-    effects = level_means(levels, y)
-    fitted = np.take_along_axis(effects.T, levels, axis=0).sum(axis=1, keepdims=True)
-    squares = np.append(y.size / 3 * (effects**2).sum(axis=1), ((y - fitted) ** 2).sum())
-    freedom = np.array([2] * len(effects) + [y.size - 1 - 2 * len(effects)])
-    with np.errstate(divide="ignore", invalid="ignore"):
-        squares[squares < 1e-24 * squares.sum()] = 0  # rounding dust is no effect
-        mean_squares = squares / freedom
-        ratios = np.append(mean_squares[:-1] / mean_squares[-1], np.nan)
-        shares = squares / squares.sum()
-    columns = {"df": freedom, "sum_sq": squares, "share": shares, "F": ratios}
-    index = [*(names or range(len(effects))), "error"]
-    return pd.DataFrame(columns | {"p": fdtrc(2, freedom[-1], ratios)}, index=index)
+    for a, b in combinations(map(_indicators, levels.T), 2):
+        if not np.array_equal(len(y) * a.T @ b, np.outer(a.sum(axis=0), b.sum(axis=0))):
+            raise InputError("The array is not orthogonal; use orthogonal_array.")
+    return variance_table(levels, y.reshape(len(levels), -1), names)
+
+
+def variance_table(
+    array: np.ndarray, scores: np.ndarray, names: list | None = None
+) -> pd.DataFrame:
+    """A factor's sum of squares is what the fit loses without it, which holds for any array."""
+    y, unit = in_units(scores.ravel())
+    terms = [_indicators(column.repeat(scores.shape[1])) for column in array.T]
+
+    def fit(terms: list[np.ndarray]) -> tuple[np.ndarray, int]:
+        X = np.column_stack([np.ones(len(y)), *terms])
+        effects, _, rank, _ = np.linalg.lstsq(X, y - y.mean(), rcond=1e-9)
+        return X @ effects, int(rank)
+
+    whole, rank = fit(terms)
+    others = [fit(terms[:i] + terms[i + 1 :]) for i in range(len(terms))]
+    others.append((y - y.mean(), len(y)))
+    squares = np.array([((whole - fitted) ** 2).sum() for fitted, _ in others])
+    freedom = np.array([abs(rank - other) for _, other in others])
+    with np.errstate(all="ignore"):
+        squares[squares <= 1e-24 * np.ptp(y) ** 2 * len(y)] = 0  # rounding dust is no effect
+        squares *= np.ptp(y) > 0
+        ratios = np.append(squares[:-1] / freedom[:-1] / (squares[-1] / freedom[-1]), np.nan)
+        columns = {"df": freedom, "sum_sq": squares * unit * unit, "share": squares / squares.sum()}
+    columns |= {"F": ratios, "p": fdtrc(freedom, freedom[-1], ratios)}
+    return pd.DataFrame(columns, index=[*(names or range(len(terms))), "error"])
+
+
+def _indicators(column: np.ndarray) -> np.ndarray:
+    return (column[:, None] == np.unique(column)).astype(float)

@@ -1,4 +1,4 @@
-"""Three-level orthogonal arrays."""
+"""Orthogonal arrays: each pair of columns holds every pair of levels equally often."""
 
 import warnings
 
@@ -7,9 +7,10 @@ import numpy as np
 from fewnodes.errors import InputError, whole_number
 
 with warnings.catch_warnings(action="ignore"):  # it imports imp and has invalid escapes
-    from pyDOE2 import fullfact
+    from pyDOE2 import fullfact, pbdesign
 
 MOST_FACTORS = 40
+L18_SCHEME = "000000", "001122", "010212", "012021", "021201", "022110"  # differences in GF(3)
 
 
 def orthogonal_array(factors: int) -> np.ndarray:
@@ -27,3 +28,18 @@ def orthogonal_array(factors: int) -> np.ndarray:
     # Columns from the end alias main effects with the fewest interactions; with nine factors
     # they are columns 5-13 of the standard L27, which have minimum aberration.
     return runs[:, ::-1] @ generators[-factors:].T % 3
+
+
+def largest_useful(factors: int, effects: int, most_runs: int) -> np.ndarray:
+    """The smallest array that leaves an error beside `effects`, or the nearest that is affordable.
+
+    If only L9 is, and it is too narrow, that is Plackett and Burman's array of two levels.
+    """
+    scheme = np.array([[*row] for row in L18_SCHEME], dtype=int)
+    l18 = np.vstack([np.column_stack([scheme + shift, range(6)]) for shift in range(3)]) % 3
+    arrays = [orthogonal_array(4), l18, orthogonal_array(13), orthogonal_array(max(factors, 40))]
+    wide = [array[:, -factors:] for array in arrays if array.shape[1] >= factors]
+    if affordable := [array for array in wide if len(array) <= max(most_runs, 9)]:
+        return next((array for array in affordable if len(array) > effects + 1), affordable[-1])
+    runs = next(runs for runs in (8, 12, 16, 20, 24, 32, 40, 48) if runs > factors + 1)
+    return (pbdesign(runs - 1)[:, :factors] > 0).astype(int)

@@ -1,66 +1,72 @@
 """Paper 2's rival: a real-coded genetic algorithm after MATLAB's, on DEAP's operators."""
 
 import math
-import random
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from types import SimpleNamespace
+from itertools import count
+from random import Random
+from types import FunctionType
 
 import numpy as np
-from deap import base, tools
+from deap import tools
 
-from fewnodes.errors import one_of, whole_number
-from fewnodes.selection.trials import Trials
+from fewnodes.errors import at_least, one_of, whole_number
+from fewnodes.selection.anova import in_units
+from fewnodes.selection.trials import MOST_TRIALS, Steps, Trials
 
 ELITES = 2
 CROSSOVER_SHARE = 0.8
 MUTATIONS = ("adaptive", "gaussian", "reflected")
 STEP_FACTOR = 4  # by which the adaptive step grows after a better generation, or else shrinks
 Genes = list[float]
-_GLOBAL_RANDOM = threading.Lock()
 
 
-class Expectation(base.Fitness):
-    """How often an individual should be a parent. DEAP's sampling needs more to be better."""
-
-    weights = (1.0,)
-
-
-def ga(
-    trials: Trials, population: int | None = None, replicates: int = 1, mutation: str = "gaussian"
-) -> np.ndarray:
+@dataclass(frozen=True)
+class Ga:
     """Evolve a population, by default a tenth of the budget, scored by means of `replicates`.
 
     "adaptive" is MATLAB's mutation for a problem with bounds. "gaussian" is its mutation for one
     without, with each gene then clipped to the bounds; "reflected" folds it back inside instead.
     """
-    one_of("mutation", mutation, MUTATIONS)
-    trials.require(whole_number("replicates", replicates))
-    evaluations, factors = trials.budget // replicates, len(trials.space)
-    size = max(evaluations // 10, 8) if population is None else population
-    generations = -(-evaluations // whole_number("population", size, least=ELITES + 1))
-    points = trials.generator.random((size, factors))
-    step, record = 1.0, np.inf
-    for generation in range(1, generations + 1):
-        points = points[: trials.left // replicates]
-        fitness = trials.run(points, generation, replicates).mean(axis=1)
-        ranked = points[np.argsort(fitness, kind="stable")]
-        step = min(1.0, step * STEP_FACTOR) if fitness.min() < record else step / STEP_FACTOR
-        record = fitness.min()
-        if mutation == "adaptive":
-            mutate = partial(feasible_step, step=step)
-        else:
-            spread = 1 - generation / generations
-            mutate = partial(gaussian_step, spread=spread, reflect=mutation == "reflected")
-        if generation < generations:
-            with _seeded(int(trials.generator.integers(2**31))):
-                points = np.array(breed(ranked.tolist(), mutate))
-    return ranked[0]
+
+    population: int | None = None
+    replicates: int = 1
+    mutation: str = "gaussian"
+
+    def __post_init__(self) -> None:
+        one_of("mutation", self.mutation, MUTATIONS)
+        whole_number("replicates", self.replicates)
+        if self.population is not None:
+            size = whole_number("population", self.population)
+            at_least("population", size, ELITES + 1, below=MOST_TRIALS // 10 + 1)
+
+    def steps(self, trials: Trials) -> Steps:
+        n, step, record = self.replicates, 1.0, np.inf
+        size = self.population or max(trials.budget // n // 10, 8)
+        points = trials.generator.random((size, len(trials.space)))
+        for generation in count(1):
+            fitness = np.empty(0)
+            while len(fitness) < size:  # the budget can end within a generation
+                yield from trials.afford(n)
+                rest = points[len(fitness) :][: trials.left // n]
+                scores, unit = in_units((yield from trials.run(rest, generation, n)))
+                fitness = np.append(fitness, unit * scores.mean(axis=1))
+                trials.best = points[fitness.argmin()]
+            yield from trials.afford(n)
+            step = min(1.0, step * STEP_FACTOR) if fitness.min() < record else step / STEP_FACTOR
+            record, random = fitness.min(), Random(int(trials.generator.integers(2**31)))
+            if self.mutation == "adaptive":
+                mutate = partial(feasible_step, step=step, random=random)
+            else:
+                spread = 1 - generation / math.ceil(trials.budget // n / size)
+                reflect = self.mutation == "reflected"
+                mutate = partial(gaussian_step, spread=spread, reflect=reflect, random=random)
+            ranked = points[np.argsort(fitness, kind="stable")]
+            points = np.array(breed(ranked.tolist(), mutate, random))
 
 
-def feasible_step(genes: Genes, step: float) -> Genes:
+def feasible_step(genes: Genes, step: float, random: Random) -> Genes:
     """The first step that stays inside the bounds, of two random directions a gene; or no step."""
     for _ in range(2 * len(genes)):
         direction = [random.gauss(0, 1) for _ in genes]
@@ -70,33 +76,29 @@ def feasible_step(genes: Genes, step: float) -> Genes:
     return genes
 
 
-def gaussian_step(genes: Genes, spread: float, reflect: bool) -> Genes:
-    mutant = np.array(tools.mutGaussian(genes, 0, spread, indpb=1)[0])
+def gaussian_step(genes: Genes, spread: float, reflect: bool, random: Random) -> Genes:
+    mutant = np.array(_drawing_from(random, tools.mutGaussian)(genes, 0, spread, 1)[0])
     return (1 - abs(mutant % 2 - 1) if reflect else mutant.clip(0, 1)).tolist()
 
 
-def breed(ranked: list[Genes], mutate: Callable[[Genes], Genes]) -> list[Genes]:
+def select(size: int, parents: int, random: Random) -> list[int]:
+    """Stochastic universal sampling of ranks, each as likely as 1 / √rank. DEAP's is quadratic."""
+    ends = np.cumsum([rank**-0.5 for rank in range(1, size + 1)])
+    gap = ends[-1] / parents
+    return np.searchsorted(ends[:-1], random.uniform(0, gap) + gap * np.arange(parents)).tolist()
+
+
+def breed(ranked: list[Genes], mutate: Callable[[Genes], Genes], random: Random) -> list[Genes]:
     """The next generation: the elites, then children by crossover, then by mutation alone."""
     crossed = round(CROSSOVER_SHARE * (len(ranked) - ELITES))
-    individuals = [
-        SimpleNamespace(genes=genes, fitness=Expectation((rank**-0.5,)))
-        for rank, genes in enumerate(ranked, start=1)
-    ]
-    chosen = tools.selStochasticUniversalSampling(individuals, len(ranked) - ELITES + crossed)
-    random.shuffle(chosen)
-    parents = [list(individual.genes) for individual in chosen]
+    parents = [list(ranked[i]) for i in select(len(ranked), len(ranked) - ELITES + crossed, random)]
+    random.shuffle(parents)
     pairs = zip(parents[:crossed], parents[crossed : 2 * crossed], strict=True)
-    children = [tools.cxUniform(mother, father, indpb=0.5)[0] for mother, father in pairs]
+    cross = _drawing_from(random, tools.cxUniform)
+    children = [cross(mother, father, indpb=0.5)[0] for mother, father in pairs]
     return ranked[:ELITES] + children + [mutate(genes) for genes in parents[2 * crossed :]]
 
 
-@contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    """DEAP draws from Python's global generator: borrow it and put it back as it was."""
-    with _GLOBAL_RANDOM:
-        state = random.getstate()
-        random.seed(seed)
-        try:
-            yield
-        finally:
-            random.setstate(state)
+def _drawing_from(random: Random, operator: FunctionType) -> Callable:
+    """A copy of DEAP's operator that uses our generator, not the one that all threads share."""
+    return FunctionType(operator.__code__, operator.__globals__ | {"random": random})

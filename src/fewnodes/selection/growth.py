@@ -50,7 +50,9 @@ def measure(run: Run, X: np.ndarray, Y: np.ndarray) -> dict[str, Any]:
     """One column of the paper's Tables 1-3."""
     network, m = run.network, len(Y)
     row = {"nodes": network.sizes[1], "parameters": network.parameters, "epochs": run.epochs}
-    ei = efficiency_index(Y, network.predict(X)) if np.isfinite(run.sse) else np.nan
+    varied = np.ptp(Y, axis=0) > 0
+    defined = np.isfinite(run.sse) and varied.any()
+    ei = efficiency_index(Y[:, varied], network.predict(X)[:, varied]) if defined else np.nan
     criteria = {name: f(run.sse, m, network.parameters) for name, f in CRITERIA.items()}
     return row | {"stop": run.stop, "sse": run.sse, "mse": run.sse / m, "ei": ei} | criteria
 

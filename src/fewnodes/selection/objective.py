@@ -7,13 +7,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from fewnodes.errors import InputError, unknown, whole_number
+from fewnodes.errors import InputError, at_least, unknown, whole_number
 from fewnodes.jobs.journal import digest
 from fewnodes.network import Network
-from fewnodes.selection.space import Design
+from fewnodes.selection.space import MOST_FACTORS, Design
 from fewnodes.training.backprop import Run, Trainer, arithmetic, checked_patterns
 
 Bounds = tuple[float, float]
+MOST_NODES = 10_000
 
 
 def network_factors(
@@ -35,8 +36,10 @@ def network_factors(
     >>> network_factors(hidden_layers=1)
     {'nodes1': (1, 50), 'rate1': (0.0, 1.0), 'rate2': (0.0, 1.0)}
     """
-    layers = range(1, whole_number("hidden_layers", hidden_layers) + 2)
+    at_least("hidden_layers", whole_number("hidden_layers", hidden_layers), 1, MOST_FACTORS // 2)
+    layers = range(1, hidden_layers + 2)
     counts = tuple(whole_number("A node count", count) for count in nodes)
+    at_least("A node count", max(counts), 1, below=MOST_NODES + 1)
     factors: dict[str, tuple] = {f"nodes{j}": counts for j in layers[:-1]}
     reals = {f"rate{j}": rate for j in layers} if rate_per_layer else {"rate": rate}
     for name, bounds in (reals | {"momentum": momentum, "spread": spread}).items():

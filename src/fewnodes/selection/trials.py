@@ -1,9 +1,12 @@
-"""The ledger that all methods share: one objective, one budget, a row for each training."""
+"""The contract that all methods share: ask for some points, and be told their scores.
 
-import math
-from collections.abc import Callable
+A method is a generator. It waits in `Trials.run` for scores, and in `Trials.afford` for more
+budget, so it never ends. Before it waits again, it leaves its recommendation in `Trials.best`.
+"""
+
+import sys
+from collections.abc import Generator
 from dataclasses import dataclass
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -12,64 +15,60 @@ import pandas as pd
 
 from fewnodes.errors import InputError
 from fewnodes.jobs.journal import read_journal
+from fewnodes.selection.anova import in_units
 from fewnodes.selection.space import Design, Space
 
-Objective = Callable[[Design, int], float]
-RESERVED = ("trial", "cycle", "seed", "score", "state", "error")
-
-
-@dataclass
-class Scorer:
-    """An objective whose answer is a finite float or, for a failed training, None."""
-
-    objective: Objective
-
-    def __call__(self, design: Design, seed: int) -> float | None:
-        score: Any = self.objective(dict(design), seed)
-        if not isinstance(score, Real) and getattr(score, "shape", None) != ():
-            raise InputError(f"The objective must return one number, not {score!r}.")
-        return float(score) if math.isfinite(score) else None
+MOST_TRIALS = 1_000_000
+Steps = Generator[None, None, Any]
 
 
 @dataclass
 class Cycle:
     """One orthogonal array and what was analysed on it."""
 
-    array: np.ndarray  # (runs, factors)
-    levels: np.ndarray  # (factors, 3) positions from 0 to 1
+    points: np.ndarray  # (runs, factors) positions from 0 to 1
     scores: np.ndarray  # (runs, replicates), a failure counted as the cycle's worst
-
-    @property
-    def points(self) -> np.ndarray:
-        return np.take_along_axis(self.levels.T, self.array, axis=0)
 
 
 class Trials:
-    def __init__(self, space: Space, budget: int, seed: int, score_all: Callable) -> None:
-        if taken := [name for name in space.factors if name in RESERVED]:
-            raise InputError(f"A factor cannot be named {taken[0]!r}: the results use that name.")
-        self.space, self.budget, self.score_all = space, budget, score_all
+    """A design, a seed and a cycle for each trial, and the scores told so far."""
+
+    def __init__(self, space: Space, budget: int, seed: int) -> None:
+        self.space, self.budget = space, budget
         self.seeds, self.generator = np.random.default_rng(seed).spawn(2)
-        self.rows: list[tuple] = []
+        self.tasks: list[tuple[Design, int]] = []
+        self.cycles: list[int] = []
+        self.scores: dict[int, float] = {}  # NaN is a failure
+        self.waiting: dict[int, tuple[Design, int]] = {}  # the tasks that have no score yet
         self.arrays: list[Cycle] = []
+        self.best: np.ndarray | None = None
         self.used: set[int] = set()
 
     @property
     def left(self) -> int:
-        return self.budget - len(self.rows)
+        return self.budget - len(self.tasks)
 
-    def require(self, trainings: int) -> None:
+    def afford(self, trainings: int) -> Steps:
+        """Wait until the budget holds this many more."""
         if self.budget < trainings:
             raise InputError(f"One cycle takes {trainings} trainings; the budget is {self.budget}.")
+        while self.left < trainings:
+            yield
 
-    def run(self, points: np.ndarray, cycle: int, replicates: int = 1) -> np.ndarray:
+    def run(self, points: np.ndarray, cycle: int, replicates: int = 1) -> Steps:
         """Scores as (points, replicates), each from a fresh seed. A failure is infinite."""
         designs = [design for design in map(self.space.design, points) for _ in range(replicates)]
-        tasks = [(design, self._fresh_seed()) for design in designs]
-        scores = np.array(self.score_all(tasks), dtype=float)
-        for (design, seed), score in zip(tasks, scores.tolist(), strict=True):
-            self.rows.append((cycle, *design.values(), seed, score))
+        numbers = range(len(self.tasks), len(self.tasks) + len(designs))
+        self.tasks += [(design, self._fresh_seed()) for design in designs]
+        self.waiting = {trial: self.tasks[trial] for trial in numbers}
+        self.cycles += [cycle] * len(designs)
+        yield
+        scores = np.array([self.scores[trial] for trial in numbers])
         return np.where(np.isnan(scores), np.inf, scores).reshape(-1, replicates)
+
+    def record(self, trial: int, score: float) -> None:
+        del self.waiting[trial]
+        self.scores[trial] = score
 
     def _fresh_seed(self) -> int:
         seed = int(self.seeds.random() * 2**31)
@@ -78,10 +77,16 @@ class Trials:
         self.used.add(seed)
         return seed
 
-    def table(self) -> pd.DataFrame:
-        table = pd.DataFrame(self.rows, columns=["cycle", *self.space.factors, "seed", "score"])
-        table["state"] = np.where(table["score"].isna(), "failed", "complete")
-        return table.rename_axis("trial")
+    def table(self, trials: list[int]) -> pd.DataFrame:
+        """The factors and seed of these trials. Levels of mixed types stay as they were given."""
+        columns = {}
+        for name in self.space.names:
+            values = [self.tasks[trial][0][name] for trial in trials]
+            columns[name] = pd.Series(
+                values, trials, object if len({*map(type, values)}) > 1 else None
+            )
+        seeds = pd.Series([self.tasks[trial][1] for trial in trials], trials, int)
+        return pd.DataFrame(columns | {"seed": seeds}).rename_axis("trial")
 
 
 def read_trials(path: str | Path) -> pd.DataFrame:
@@ -98,6 +103,6 @@ def read_trials(path: str | Path) -> pd.DataFrame:
 
 def with_failures_as_worst(scores: np.ndarray) -> np.ndarray:
     """Keep an array balanced: a failure takes the worst finite score, plus the spread."""
-    finite = scores[np.isfinite(scores)]
-    worst = finite.max() + (finite.std() or 1.0) if finite.size else 0.0
-    return np.where(np.isfinite(scores), scores, worst)
+    finite, unit = in_units(scores[np.isfinite(scores)])
+    worst = float(finite.max() + (finite.std() or 1.0)) * unit if finite.size else 0.0
+    return np.where(np.isfinite(scores), scores, min(worst, sys.float_info.max))

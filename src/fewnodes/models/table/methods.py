@@ -61,7 +61,7 @@ def by_bic(learner: Learner) -> Choice:
 
 def by_search(method: str, learner: Learner, **options: Any) -> Choice:
     """Paper 2's searches over SEARCH_FACTORS, scored on a quarter of the rows."""
-    from fewnodes.selection.search import search  # slow to import, and only needed here
+    from fewnodes.tuning.search import search  # slow to import, and only needed here
 
     problem = learner.problem
     check = np.concatenate([rows for _, rows in problem.folds[: max(len(problem.folds) // 4, 1)]])

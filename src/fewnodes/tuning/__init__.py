@@ -1,0 +1,1 @@
+"""`search` and `Search`, which drive any method, and our own method, lean."""

@@ -1,0 +1,70 @@
+"""A Gaussian process as the response surface (Rasmussen and Williams 2006, chapters 2 and 5).
+
+Its covariance is Matérn's 5/2, with a length for each axis, plus that of a full quadratic, which
+sees a tilted valley from few runs. A run's own variance is noise, plus a misfit that grows with
+its height, so that the surface follows the good runs most closely.
+"""
+
+import numpy as np
+from scipy.linalg import cho_solve, cholesky, lapack, solve_triangular
+from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
+
+# Normal priors, as (mean, sd), on the logarithms of four variances and then of each length.
+MATERN, QUADRATIC, NOISE, MISFIT, LENGTH = (0, 1.5), (-1, 2), (-5, 3), (-5, 2), (-0.14, 0.6)
+
+
+class Surface:
+    """Fitted to `heights` from 0 to about 1 at `points`, both sorted from the best run.
+
+    If `turned`, its axes are those along which the better half of the points lie.
+    """
+
+    def __init__(self, points: np.ndarray, heights: np.ndarray, turned: bool) -> None:
+        width, better = points.shape[1], points[: len(points) // 2]
+        self.centre, self.heights = points.mean(axis=0), heights
+        self.level = (heights.mean() + heights.max()) / 2  # far from all runs, expect little
+        self.axes = np.linalg.svd(better - better.mean(axis=0))[2].T if turned else np.eye(width)
+        self.axes /= max(np.sqrt(points.var(axis=0).sum()), 1e-4)
+        self.z = (points - self.centre) @ self.axes
+        self.prior, self.doubt = np.transpose([MATERN, QUADRATIC, NOISE, MISFIT, *[LENGTH] * width])
+        bounds = [(-14, 6)] * len(self.prior)
+        fit = minimize(self._cost, self.prior, jac=True, bounds=bounds, options={"maxfun": 20})
+        self._cost(fit.x.round(2))  # a grid, so that the last bit cannot change a design
+
+    def _terms(self, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Matérn's covariance (eq. 4.17), the quadratic's, and the former's slope by -r²/2."""
+        r = np.sqrt(5) * cdist(a / self.lengths, b / self.lengths)
+        decay = self.matern * np.exp(-r)
+        quadratic = self.quadratic * (1 + a @ b.T) ** 2
+        return (1 + r + r * r / 3) * decay, quadratic, 5 / 3 * (1 + r) * decay
+
+    def _cost(self, logs: np.ndarray) -> tuple[float, np.ndarray]:
+        """Take these settings. Returns minus their log posterior (eq. 5.8), and its slope (5.9)."""
+        self.matern, self.quadratic, self.noise, misfit, *self.lengths = np.exp(logs)
+        matern, quadratic, slope = self._terms(self.z, self.z)
+        y, misfits = self.heights - self.level, misfit * self.heights**2
+        self.root = cholesky(matern + quadratic + np.diag(self.noise + misfits), lower=True)
+        self.weights = cho_solve((self.root, True), y)
+        inverse = lapack.dpotri(self.root, lower=True)[0]
+        excess = inverse + np.tril(inverse, -1).T - np.outer(self.weights, self.weights)
+        pull, z, own = excess * slope, self.z / self.lengths, excess.diagonal()
+        shared = np.vdot(excess, matern), np.vdot(excess, quadratic)
+        by_variance = np.array([*shared, own.sum() * self.noise, own @ misfits]) / 2
+        by_length = pull.sum(axis=0) @ z**2 - (z * (pull @ z)).sum(axis=0)
+        surprise = (logs - self.prior) / self.doubt
+        cost = y @ self.weights / 2 + np.log(self.root.diagonal()).sum() + surprise @ surprise / 2
+        return cost, np.append(by_variance, by_length) + surprise / self.doubt
+
+    def predict(self, points: np.ndarray, jointly: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """Each point's mean (eq. 2.25), and its variance or, `jointly`, their covariance (2.24)."""
+        z = (points - self.centre) @ self.axes
+        cross = np.add(*self._terms(self.z, z)[:2])
+        mean, known = (
+            self.level + self.weights @ cross,
+            solve_triangular(self.root, cross, lower=True),
+        )
+        if jointly:
+            return mean, np.add(*self._terms(z, z)[:2]) - known.T @ known
+        prior = self.matern + self.quadratic * (1 + (z**2).sum(axis=1)) ** 2
+        return mean, prior - (known**2).sum(axis=0)
