@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,15 +17,20 @@ _UNIT = (
 )
 DATE = re.compile(
     rf"(?:[a-z]{{3,9}},? )?(?:\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}(?![\d.,])"
-    r"|\d{8}[/T_]\d{4}|\d{4}[年년] ?\d\d?[月월]"
+    r"|\d{8}[/T_:]\d{4}|\d{4}[年년] ?\d\d?[月월]"
     rf"|\d{{1,4}}\w{{0,2}}\W{{0,2}}{_MONTH}\W{{0,2}}\d|{_MONTH}\W{{1,2}}\d\d?\w{{0,2}}\W{{1,2}}\d\d)",
     re.I,
 )
 NUMBER = re.compile(r"[-+−(]?[\d.,]*\d\.?(?:e[-+]?\d+)?[-)%]?", re.I)
 _SPELT = r"(milli|centi|kilo)?(met(re|er)|gram|lit(re|er)|second)s?|minutes|degrees|percent"
 UNIT = re.compile(rf"{_UNIT}|{_SPELT}|[(\[].*[)\]]|\d+[sdn]|[-=:]+", re.I)  # 14n is a field's width
-BLANK = re.compile(r"|NA|na|(?i:#?n/a|n\.a\.?|nan|null|<na>|\?)")  # Na is sodium
-MISSING = re.compile(rf"{BLANK.pattern}|(?i:[-–—.*]+|none|missing|n\.?d\.?|#[a-z/0]+[!?])")
+BLANK = {"", "NA", "na", "?", "n/a", "#n/a", "n.a", "n.a.", "nan", "null", "<na>"}  # Na is sodium
+NO_NUMBER = re.compile(r"[-–—.*]+|none|missing|n\.?d\.?|#[a-z/0]+[!?]", re.I)
+CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?")
+DATE_NAME = re.compile(
+    r"^(?!.*(zone|step|interval))(?=.*(dat(e|um|a$)|day|time|when|yyyy|tag|zeit|jour|fecha|วัน|日))",
+    re.I,
+)
 
 _WITH_UNIT = re.compile(
     rf"([$€£¥]?) ?([-+−]?(?:\d{{1,3}}(?:[ '’]\d{{3}})+(?:[.,]\d+)?|[\d.,]*\d)) ?({_UNIT}|[$€£¥]|)",
@@ -48,6 +54,12 @@ def tidy(text: object) -> str:
     return unicodedata.normalize("NFC", " ".join(str(text).split()))
 
 
+def folded(word: str) -> str:
+    """A word without its letter case, unless it is as short as Aa and AA."""
+    return word.casefold() if len(word) > 2 else word
+
+
+@lru_cache(maxsize=4096)
 def kind(cell: str) -> str:
     """A quick look at a cell: date, number, missing or word."""
     cell = unicodedata.normalize("NFKC", cell[:LONGEST])
@@ -57,14 +69,13 @@ def kind(cell: str) -> str:
         return "date"
     if NUMBER.fullmatch(cell) or (_WITH_UNIT.fullmatch(cell) and not UNIT.fullmatch(cell)):
         return "number"
-    return "missing" if MISSING.fullmatch(cell) else "word"
+    return "missing" if folded(cell) in BLANK or NO_NUMBER.fullmatch(cell) else "word"
 
 
 def is_value(cell: str) -> bool:
     """Whether a cell is one number or one date, with nothing else joined to it."""
-    return kind(cell) in ("number", "date") and not re.search(
-        r"[;|\t]|:\d\d,|[-/]\d+[-/]\d+,", cell
-    )
+    joined = re.search(r"[;|\t]|:\d\d,|[-/]\d+[-/]\d+,", cell)
+    return not joined and kind(cell) in ("number", "date")
 
 
 def name_key(name: object) -> str:

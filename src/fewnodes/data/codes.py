@@ -1,7 +1,8 @@
 """Which numbers in a column are codes for "missing" or for a trace, and not measurements."""
 
 import re
-from collections.abc import Sequence
+from functools import lru_cache
+from itertools import product
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from fewnodes.data.cells import parse_numbers
 from fewnodes.data.reading import Options, Rule
 
 MANY = 10  # a column with more distinct numbers than this is a measurement, not a set of levels
+OFTEN = 5  # a measurement seldom comes so many times at the very end of its range
 MOST_CODES = 3  # at each end of a column's range
 FAR, REMOTE, ABSURD = 4, 50, 1e10  # distances from the other values, in multiples of their reach
 RAIN = (
@@ -21,7 +23,7 @@ SIGNED = re.compile(
 )
 NOTHING = re.compile(r"t|tr\.?|trace|dry|no ?flow|zfl|sec[oa]?|trocken|<\s?0[.,]\d+(\s?mm)?", re.I)
 NINES = re.compile(r"-?9\.?9[.9]*[0-8]?")
-REPEATED_DIGIT = re.compile(r"-?(\d)\1\1(\.?\1)*|-?3276[78]|65535")
+REPEATED_DIGIT = re.compile(r"-?(\d)\1(\.?\1)+|-?3276[78]|65535")
 SURE_IN_VERSION_1 = [-999, -999.9, -999.99, -9999, -9999.9, -9999.99, -99999, -999999, -9999999]
 DOUBTFUL_IN_VERSION_1 = [-99, -99.9, -99.99, 999.9, 9999, 9999.9, 99999, 999999]
 _MISSING = (
@@ -41,62 +43,68 @@ DEFINES_TRACE = re.compile(
 )
 
 
-def declared_codes(remarks: Sequence[str]) -> list[float]:
+def is_amount(name: str) -> bool:
+    """Whether a column is named like rain or a flow, which start from zero."""
+    return bool(re.search(f"{RAIN}|{FLOW}", name, re.I)) and not SIGNED.search(name)
+
+
+@lru_cache(maxsize=1)
+def declared_codes(remarks: str) -> list[float]:
     """The numbers that a file's remarks give for "missing". A plain one nearby may be a count."""
-    text = "\n".join(line[:1000] for line in remarks if re.search(_MISSING, line, re.I))
+    text = "\n".join(line for line in remarks.split("\n") if re.search(_MISSING, line, re.I))
     near = map(float, re.findall(_NUMBER, "\n".join(MENTIONS_MISSING.findall(text))))
     defined = [float("".join(groups)) for groups in DEFINES_MISSING.findall(text)]
     return defined + [number for number in near if number < 0 or _looks_coded(number)]
 
 
-def declared_traces(remarks: Sequence[str], name: str) -> list[float]:
+def declared_traces(remarks: str, name: str) -> list[float]:
     """The codes for a trace in the lines that name this column, or in any line if it is rain."""
     about = "" if re.search(RAIN, name, re.I) else rf"(?<!\w){re.escape(name)}(?!\w)"
-    text = "\n".join(line for line in remarks if "-" in line and re.search(about, line, re.I))
-    return [float("".join(groups)) for groups in DEFINES_TRACE.findall(text)]
+    lines = [line for line in remarks.split("\n") if "-" in line and re.search(about, line, re.I)]
+    return [float("".join(groups)) for groups in DEFINES_TRACE.findall("\n".join(lines))]
 
 
 def find_codes(
-    values: np.ndarray, name: str, declared: list[float], options: Options, known: Rule | None
+    values: np.ndarray, name: str, remarks: str, options: Options, known: Rule | None, record: bool
 ) -> list[float]:
     """A column's codes. A new value is judged alone against training's, so no row sways it."""
     found = [code for code in parse_numbers(options.missing, ".").tolist() if np.isfinite(code)]
+    if options.version_1:
+        return found + _version_1_codes(values, record)
     if "none" in options.missing:
         return found
+    declared = declared_codes(remarks)
     if not known:
-        return sorted({*found, *_codes_at_ends(values, name, declared)})
+        return sorted({*found, *map(float, _codes_at_ends(values, name, declared))})
     rest = np.linspace(known.span[0], known.span[1], MANY + 1) if known.span else np.array([0.0])
     beyond = np.unique(values[(values < rest[0]) | (values > rest[-1])]).tolist()
     found += [value for value in beyond if value in declared or _is_code(value, 1, rest, name)]
     return sorted({*found, *known.codes})
 
 
-def version_1_codes(values: np.ndarray, record: bool) -> list[str]:
+def _version_1_codes(values: np.ndarray, record: bool) -> list[float]:
     """Version-1 models learnt every other number as a measurement, so it must remain one."""
-    sure, doubtful = (
-        (SURE_IN_VERSION_1, DOUBTFUL_IN_VERSION_1) if record else ([], SURE_IN_VERSION_1)
-    )
+    sure = SURE_IN_VERSION_1 if record else []
+    doubtful = DOUBTFUL_IN_VERSION_1 if record else SURE_IN_VERSION_1
     rest = 5 * np.append(values[~np.isin(values, sure + doubtful)], 0)
-    far = [code for code in doubtful if not np.nanmin(rest) <= code <= np.nanmax(rest)]
-    return ["none", *map(str, sure + far)]
+    return sure + [code for code in doubtful if not np.nanmin(rest) <= code <= np.nanmax(rest)]
 
 
 def _codes_at_ends(values: np.ndarray, name: str, declared: list[float]) -> list[float]:
     """The most values at the two ends of the range that are all codes, judged against the rest."""
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     codes = [code for code in declared if _looks_coded(code) and code in distinct]
-    if (below := counts[distinct < 0]).size > 1 and below.max() > FAR * np.sort(below)[-2]:
+    if (below := counts[distinct <= -999]).size and below.max() >= OFTEN:
         commonest = distinct[below.argmax()]  # a code may lie among a tidal river's true flows
-        codes += [commonest] if commonest <= -999 and NINES.fullmatch(f"{commonest:.15g}") else []
-    ends = [(low, high) for low in range(MOST_CODES + 1) for high in range(MOST_CODES + 1)]
-    for low, high in sorted(ends, key=sum, reverse=True):
+        alone = np.count_nonzero(counts[distinct < 0] * FAR >= below.max()) == 1
+        codes += [commonest] if alone and _is_nines(commonest) else []
+    for low, high in sorted(product(range(MOST_CODES + 1), repeat=2), key=sum, reverse=True):
         rest, places = distinct[low : len(distinct) - high], [*range(low), *range(-high, 0)]
         if len(places) <= len(distinct) and all(
             distinct[i] in declared or _is_code(distinct[i], counts[i], rest, name) for i in places
         ):
-            codes += list(distinct[places])
-            break
-    return list(map(float, codes))
+            return [*codes, *distinct[places]]
+    return codes
 
 
 def _is_code(value: float, count: int, rest: np.ndarray, name: str) -> bool:
@@ -105,48 +113,45 @@ def _is_code(value: float, count: int, rest: np.ndarray, name: str) -> bool:
     The more a value looks like a code and the more often it comes, the nearer it may lie. A large
     positive value needs most evidence, because floods and rare large counts are real.
     """
-    nines = bool(NINES.fullmatch(f"{value:.15g}"))
-    if nines and value <= -999:
+    if _is_nines(value) and value <= -999:
         return value < 2 * rest[:1].min(initial=0)
-    if not rest.size or value == 0 or rest[0] <= value <= rest[-1]:
+    if not rest.size:
+        return _is_nines(value) and count > 1 and not -99 < value < 999
+    if value == 0 or rest[0] <= value <= rest[-1]:
         return False
     gap, reach = max(rest[0] - value, value - rest[-1]), max(-rest[0], rest[-1])
-    measured, repeated = len(rest) > MANY, count > 1
+    measured, repeated, coded = len(rest) > MANY, count > 1, _looks_coded(value)
     if value < 0:
-        return _is_negative_code(value, repeated, rest, name)
-    if nines and value >= 999 and count > 2 and measured:
-        return gap > reach / 2
-    coded = _looks_coded(value) and value >= 99 and repeated and (measured or value % 1 == 0)
-    if coded or nines and value >= 999:
-        return gap > FAR * reach > 0
+        far = FAR if repeated or is_amount(name) or value % 100 == 0 else ABSURD
+        if coded and value <= -99 and gap > reach or measured and gap > far * reach:
+            return True
+        if rest[0] < 0 or SIGNED.search(name):  # the quantity can be negative
+            return measured and repeated and value % 1 == 0 and gap > 2 * reach
+        return _is_only_negative_a_code(value, count, rest, name)
+    if _is_nines(value) and value >= 999:
+        return gap > (reach / 2 if count > 2 and measured else FAR * reach) > 0
+    if coded and value >= 99 and count >= (2 if len(f"{value:g}") > 4 or value > 999 else OFTEN):
+        return gap > FAR * reach > 0 and (measured or value % 1 == 0)
     limit = float(f"{value:.1g}") == value and not is_amount(name)  # as where fatigue tests stop
     return measured and gap > (REMOTE * reach if repeated and not limit else ABSURD * max(reach, 1))
 
 
-def _is_negative_code(value: float, repeated: bool, rest: np.ndarray, name: str) -> bool:
-    gap, reach, measured = rest[0] - value, max(-rest[0], rest[-1]), len(rest) > MANY
-    whole, amount = value % 1 == 0, is_amount(name)
-    if _looks_coded(value) and value <= -99 and gap > reach:
-        return True
-    if measured and gap > (FAR if repeated or amount or value % 100 == 0 else ABSURD) * reach:
-        return True
-    if rest[0] < 0 or SIGNED.search(name):  # the quantity can be negative
-        return measured and repeated and whole and gap > 2 * reach
-    odd = whole and (repeated or value in (-1, -9) or (rest % 1).any())  # else a backward flow
-    if amount and (odd or _looks_coded(value) or re.search(RAIN, name, re.I)):
+def _is_only_negative_a_code(value: float, count: int, rest: np.ndarray, name: str) -> bool:
+    """Rain is never negative. A river may flow backward, but not often at one rate alone."""
+    usual = value in (-1, -2) or value % 10 == 0 or _looks_coded(value)
+    if is_amount(name) and (usual or count >= OFTEN or re.search(RAIN, name, re.I)):
         return len(rest) > 1
-    if not (measured and repeated):
+    if len(rest) <= MANY or count == 1:
         return False
     step = np.diff(rest[: MANY + 1]).mean()  # between the lowest values
-    if whole and (rest % 1).any():
-        return gap > step
-    return gap > (MANY * step if whole or amount else reach)
+    if value % 1 == 0 and (usual or count >= OFTEN):
+        return rest[0] - value > (step if (rest % 1).any() else MANY * step)
+    return rest[0] - value > rest[-1]
 
 
-def is_amount(name: str) -> bool:
-    """Whether a column is named like rain or a flow, which start from zero."""
-    return bool(re.search(f"{RAIN}|{FLOW}", name, re.I)) and not SIGNED.search(name)
+def _is_nines(value: float) -> bool:
+    return bool(NINES.fullmatch(f"{value:.15g}"))
 
 
 def _looks_coded(value: float) -> bool:
-    return bool(NINES.fullmatch(text := f"{value:.15g}") or REPEATED_DIGIT.fullmatch(text))
+    return value == -9 or _is_nines(value) or bool(REPEATED_DIGIT.fullmatch(f"{value:.15g}"))

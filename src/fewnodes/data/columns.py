@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -52,45 +51,44 @@ def number_column(
     grid: Grid, name: str, options: Options, known: Rule | None, record: bool = False
 ) -> ReadColumn | None:
     """A column as floats, or None if it is text. `known` is the rule by which training read it."""
-    typed, marks = grid.typed[name], grid.decimal_marks
+    typed, marks = grid.typed[name].to_numpy(), grid.decimal_marks
     if known and known.decimal and marks <= {r.decimal for r in (options.rules or {}).values()}:
         marks = {known.decimal}  # the new file shows no habit that the training file lacked
     plain = typed.dtype.kind in "iu" or typed.dtype.kind == "f" and "," not in marks
     if plain and not np.isinf(typed).any():
-        values = typed.to_numpy(float, copy=True)
-        gaps = Counter({"empty or NA": int(np.isnan(values).sum())})
-        rule, zeros = Rule("number", "".join(marks) if len(marks) == 1 else ""), 0
+        values, rule = typed.astype(float), Rule("number", min(marks) if len(marks) == 1 else "")
+        gaps, zeros = Counter({"empty or NA": int(np.isnan(values).sum())}), 0
     elif spelt := _spelt_numbers(grid, name, marks, options, known, record):
-        values, gaps, rule, zeros = spelt
+        values, rule, gaps, zeros = spelt
     else:
         return None
     if known and rule.unit not in ("", known.unit) and (known.unit or rule.unit == "%"):
-        was = f"in {known.unit}" if known.unit else "a plain number"
-        raise InputError(
-            f"Column {name!r} is in {rule.unit}, but was {was} in training. Convert it."
-        )
+        was = f"was in {known.unit}" if known.unit else "was a plain number"
+        raise InputError(f"Column {name!r} is in {rule.unit}, but {was} in training. Convert it.")
     traces = [*codes.declared_traces(grid.remarks, name), *(known.traces if known else ())]
-    zeros += np.isin(values, traces).sum()
-    values[np.isin(values, traces)] = 0
-    if options.version_1:
-        options = replace(
-            options, missing=[*options.missing, *codes.version_1_codes(values, record)]
-        )
-    found = codes.find_codes(values, name, grid.declared_codes, options, known)
-    for code in found:
-        gaps[repr(f"{code:.15g}")] += int((values == code).sum())
+    zeros += (dry := np.isin(values, traces)).sum()
+    values[dry] = 0
+    found = codes.find_codes(values, name, grid.remarks, options, known, record)
+    gaps.update({repr(f"{code:.15g}"): int((values == code).sum()) for code in found})
     values[np.isin(values, found)] = np.nan
     span = [] if np.isnan(values).all() else [float(np.nanmin(values)), float(np.nanmax(values))]
-    rule = rule._replace(codes=found, traces=traces, span=span)
-    unit = Note("read", f"Column {name!r}: read the numbers without their unit, {rule.unit}.")
-    dry = Note("assumed", f"Column {name!r}: took {zeros} trace or dry mark(s) as zero.")
-    notes = [note for note, applies in ((unit, rule.unit), (dry, zeros)) if applies]
-    return ReadColumn(values, rule, notes + _missing(name, +gaps))
+    notes = _missing(name, +gaps)
+    if rule.unit:
+        said = f"Column {name!r}: read the numbers without their unit, {rule.unit}."
+        notes.insert(0, Note("read", said))
+    if zeros:
+        notes.append(
+            Note("assumed", f"Column {name!r}: took {zeros} trace or dry mark(s) as zero.")
+        )
+    if span and codes.is_amount(name) and len(np.unique(values[values < 0])) == 1:
+        said = f"Column {name!r}: kept {span[0]:g}. If that is a code, give it after --missing."
+        notes.append(Note("assumed", said))
+    return ReadColumn(values, rule._replace(codes=found, traces=traces, span=span), notes)
 
 
 def _spelt_numbers(
     grid: Grid, name: str, marks: set[str], options: Options, known: Rule | None, record: bool
-) -> tuple[np.ndarray, Counter[str], Rule, int] | None:
+) -> tuple[np.ndarray, Rule, Counter[str], int] | None:
     """Numbers among marks, units and words. In a `record`, a word such as Ice is a gap."""
     if not known and not record and not grid.has_numbers(name):
         return None
@@ -104,7 +102,7 @@ def _spelt_numbers(
     if from_zero and (known or len(words) < len(column)):
         numbers[[i for i in words if codes.NOTHING.fullmatch(written[i])]] = 0
     absent = [i for i in words if np.isnan(numbers[i])]
-    odd = [i for i in absent if not cells.MISSING.fullmatch(column[i])]
+    odd = [i for i in absent if cells.kind(column[i]) != "missing"]
     odd = [i for i in odd if written[i] not in options.missing]
     odd = [i for i in odd if not record or re.search(r"\d", column[i])]
     values, strays = numbers[which], np.flatnonzero(np.isin(which, odd))
@@ -121,41 +119,37 @@ def _spelt_numbers(
             f"{place(strays[0])} is not a number like the rest. Correct or empty it{more}, or "
             "give it after --missing."
         )
-    unsure = [] if commas or marks == {"."} else list(map(cells.UNSURE.fullmatch, column))
-    if cell := next((found[0] for found in unsure if found), ""):
+    unsure = [] if commas or marks == {"."} else filter(cells.UNSURE.fullmatch, column)
+    if cell := next(iter(unsure), ""):
         raise InputError(
             f"{place(int(np.argmax(which == column.index(cell))))} is ambiguous. Save the column "
             f"as {cell.replace(',', '')} or as {cell.replace(',', '.')}, whichever it means."
         )
-    decimal = "," if commas else "." if marks else ""
+    rule = Rule("number", "," if commas else "." if marks else "", unit)
     zeros = np.isin(which, words).sum() - np.isnan(values).sum()
-    return values, _tally(written, which, absent), Rule("number", decimal, unit), zeros
+    return values, rule, _tally(written, which, absent), zeros
 
 
 def text_column(grid: Grid, name: str, options: Options) -> ReadColumn:
-    """Words that differ only in letter case take their commonest spelling. Aa and AA stay apart."""
+    """Words that differ only in letter case take their commonest spelling."""
     written, which = grid.cells(name)
-    words = np.array(cells.tidy("\0".join(written)).split("\0"), dtype=object)
-    short = [i for i, word in enumerate(words) if len(word) <= 5 or word in options.missing]
-    absent = [i for i in short if cells.BLANK.fullmatch(words[i]) or words[i] in options.missing]
-    notes = _missing(name, _tally(written, which, absent))
-    if merged := len(set(words)) - len(set(map(_folded, words))):
-        spelling = {_folded(word): word for word, _ in Counter(words[which]).most_common()[::-1]}
-        rare = next(word for word in words if word != spelling[_folded(word)])
+    words = cells.tidy("\0".join(written)).split("\0")
+    keys, blank = [*map(cells.folded, words)], cells.BLANK | {*map(cells.folded, options.missing)}
+    absent = [i for i, key in enumerate(keys) if key in blank]
+    values, notes = np.array(words, dtype=object), _missing(name, _tally(written, which, absent))
+    if len(set(keys)) < len(keys) and (merged := len(set(words)) - len(set(keys))):
+        spelling = {cells.folded(w): w for w, _ in Counter(values[which]).most_common()[::-1]}
+        values[:] = [spelling[key] for key in keys]
+        rare, usual = next((a, b) for a, b in zip(words, values, strict=True) if a != b)
         said = f"Column {name!r}: merged {merged} spelling(s) in another letter case, such as "
-        notes = [Note("read", f"{said}{rare!r} with {spelling[_folded(rare)]!r}."), *notes]
-        words[:] = [spelling[_folded(word)] for word in words]
-    words[absent] = None
-    return ReadColumn(words[which], Rule("text"), notes)
-
-
-def _folded(word: str) -> str:
-    return word.casefold() if len(word) > 2 else word
+        notes.insert(0, Note("read", f"{said}{rare!r} with {usual!r}."))
+    values[absent] = None
+    return ReadColumn(values[which], Rule("text"), notes)
 
 
 def gathered(grid: Grid, columns: dict[str, ReadColumn]) -> Reading:
     return Reading(
-        pd.DataFrame({name: column.values for name, column in columns.items()}),
+        pd.DataFrame({name: column.values for name, column in columns.items()}, copy=False),
         {name: column.rule for name, column in columns.items()},
         [note for column in columns.values() for note in column.notes],
         pd.Series(grid.body.numbers),

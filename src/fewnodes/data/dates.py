@@ -1,11 +1,13 @@
 """Which day a text means, however it is spelt."""
 
 import re
-from calendar import month_abbr
+from datetime import date, timedelta
 from functools import lru_cache
 
+import numpy as np
 import pandas as pd
 
+from fewnodes.data.cells import CLOCK
 from fewnodes.errors import InputError
 
 MONTHS = (
@@ -13,20 +15,10 @@ MONTHS = (
     *("ma[yi]|พค|พฤษภา", "jun|juin|มิย|มิถุนา", "jul|juil|กค|กรกฎา", "aug|ago|ao[uû]|สค|สิงหา"),
     *("se[pt]|กย|กันยา", "o[cku]t|ตค|ตุลา", "nov|พย|พฤศจิกา", "d[eé][cz]|dic|ธค|ธันวา"),
 )
-FORMATS = (
-    *("%Y %m %d", "%Y %b %d", "%Y %m %d %H", "%Y%m%d", "%Y%m%d%H", "%Y day %j"),
-    *("%d %m %Y", "%d %m %y", "%m %d %Y", "%m %d %y"),
-    *("%d %b %Y", "%d %b %y", "%b %d %Y", "%b %d %y", "%y %m %d"),
-)
-ORDERS = {"%d %m": "dmy", "%m %d": "mdy"}  # the starts of formats that may be confused
 ISO = re.compile(r"[12][0-27-9]\d\d-\d\d-\d\d([T ].*)?")
-CLOCK = re.compile(
-    r"(?:(?<=\d)T|^|\s+)(\d\d?:\d\d.*|\d{6}Z?$)|(?<=^\d{8})[T/_ ]?(\d{4,6})$"
-    r"|(?:(?<=[-/.]\d\d)|(?<=[-/.]\d{4}))\s+\d\d?[.h]?\d\d(\.\d\d)?$"
-)
-WEEKDAY_OR_ORDINAL = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b")
-BUDDHIST_ERA, JULY = 543, 7
-SERIAL_ORIGIN = "1899-12-30"  # day 0 in a spreadsheet
+BUDDHIST_ERA, JULY, OCTOBER = 543, 7, 10
+SERIAL_ORIGIN = date(1899, 12, 30)  # day 0 in a spreadsheet
+SOON = date.today().year + 1  # a two-digit year is no later than this
 
 
 @lru_cache(maxsize=1024)
@@ -39,71 +31,100 @@ def month_number(word: str) -> int:
     return 0
 
 
-def common_era(year: int) -> int:
-    return year - BUDDHIST_ERA if year >= 2400 else year
-
-
 def first_year(water_year: int, start: int) -> int:
     """A water year is named after the calendar year in which most of it falls."""
     return water_year - (start > JULY)
 
 
-def parse_days(written: list[str], order: str, thai: bool) -> tuple[pd.Series, str]:
-    """The days, with NaT for a text that is not like the rest, and the format that reads them."""
-    readings = _readings(written, thai)
-    whole = {form: days for form, days in readings.items() if not days.hasnans}
+def parse_days(written: list[str], order: str, thai: bool) -> tuple[pd.Series, str, bool]:
+    """The days, with NaT for a text unlike the rest; their order; and if a century was assumed."""
+    if ISO.fullmatch(written[0]):  # the usual case needs none of the work below
+        iso = pd.Series([t[:10] if t[10:11] in "T " else t for t in written], dtype=object)
+        days = pd.to_datetime(iso, format="%Y-%m-%d", errors="coerce", cache=False)
+        if days.between("1700", "2201").all():
+            return days, "", False
+    *parts, named = np.array([date_numbers(text) for text in written]).T
+    orders = ["ymd" if parts[0].max() > 99 else "dmy"] if named.any() else ["dmy", "mdy", "ymd"]
+    readings = {o: _days(dict(zip(o, parts, strict=True)), thai) for o in orders}
+    whole = {o: days for o, days in readings.items() if not days.hasnans}
     if not whole:
-        return max(readings.values(), key=pd.Series.count), ""
-    form = min(whole, key=lambda f: whole[f].max() - whole[f].min())  # 24-02-27 is not 27-02-24
-    rivals = {ORDERS.get(other[:5]): other for other in whole}
-    if form[:5] in ORDERS and {"dmy", "mdy"} <= set(rivals):
-        differ = whole[rivals["dmy"]] != whole[rivals["mdy"]]
+        return max(readings.values(), key=pd.Series.count), "", False
+    best = min(whole, key=lambda o: whole[o].max() - whole[o].min())  # 24-02-27 is not 27-02-24
+    if best != "ymd" and {"dmy", "mdy"} <= set(whole):
+        best, differ = order or "dmy", whole["dmy"] != whole["mdy"]
         if differ.any() and not order:
             raise InputError(
                 f"Day and month are ambiguous in dates such as {written[differ.argmax()]!r}. Write "
                 "them like 2024-01-31, or give --date-order dmy if the day is first and "
                 "--date-order mdy if the month is."
             )
-        form = rivals[order or "dmy"]
-    return whole[form], form
+    short = parts[best.index("y")].min() < 100
+    return whole[best], "" if best == "ymd" or named.any() else best, short
 
 
-def _readings(written: list[str], thai: bool) -> dict[str, pd.Series]:
-    """The days under each format that reads any of a sample."""
-    if ISO.fullmatch(written[0]):  # the usual case needs none of the work below
-        iso = pd.Series([t[:10] if t[10:11] in "T " else t for t in written], dtype=object)
-        if not (read := _days(iso, "%Y-%m-%d")).hasnans:
-            return {"%Y-%m-%d": read}
-    which, days = pd.factorize(pd.Series([CLOCK.sub("", t[:60]) for t in written], dtype=object))
-    text = pd.Series(map(_plain, days), dtype=object)
-    if (serials := text.str.fullmatch(r"[0-9]{5}")).mean() > 0.5:
-        counts = pd.to_numeric(text.where(serials).take(which).reset_index(drop=True))
-        return {"serial": pd.to_datetime(counts, unit="D", origin=SERIAL_ORIGIN)}
-    if thai and (text.str.extract(r"^\d\d? \w+ (\d\d)$")[0].astype(float) > _soon() % 100).all():
-        text = text.str.replace(r"\d\d$", lambda y: str(common_era(2500 + int(y[0]))), regex=True)
-    likely = [form for form in FORMATS if _days(text[:: len(text) // 50 + 1], form).count()]
-    return {f: _days(text, f).take(which).reset_index(drop=True) for f in likely or FORMATS[:1]}
+def date_numbers(text: str) -> tuple[int, int, int, int]:
+    """A date's three numbers as written, and the month if it is named, which then comes second."""
+    text = CLOCK.sub(" ", text[:60]).strip()
+    if packed := re.match(r"(\d{4})(\d\d)(\d\d)(?:\d\d){0,3}(?!\d)", text):
+        return int(packed[1]), int(packed[2]), int(packed[3]), 0
+    if counted := re.fullmatch(r"(?:([12]\d{3})[- ]?(\d{3})|(\d{5})(?:\.\d+)?)(?: \d\d?)*", text):
+        year = common_era(int(counted[1] or 0))
+        origin = date(year - 1, 12, 31) if year else SERIAL_ORIGIN
+        day = origin + timedelta(int(counted[2] or counted[3]))
+        return day.year if year in (0, day.year) else -1, day.month, day.day, 0
+    named = max(map(month_number, re.findall(r"[^\d\s,/_-]{3,}", text)), default=0)
+    numbers = [int(number) if len(number) < 5 else -1 for number in re.findall(r"\d+", text)]
+    first, second, third = [*numbers[:1], *[named][:named], *numbers[1:], -1, -1, -1][:3]
+    return first, second, third, named
 
 
-def _plain(text: str) -> str:
-    """A date as one of FORMATS would have it: parts between spaces, and the common era."""
-    text = WEEKDAY_OR_ORDINAL.sub("", text.lower())
-    text = re.sub(r"[^\d\s,/_-]{3,}", _english, text)
-    text = re.sub(r"[\W_年月日년월일]+", " ", text).strip()
-    text = re.sub(r"^(\d{4}) ?(\d{3})$", r"\1 day \2", text)
-    return re.sub(r"\b2[45]\d\d(?=\b|\d{4}\b)", lambda year: str(common_era(int(year[0]))), text)
+def common_era(year: int) -> int:
+    return year - BUDDHIST_ERA * (year >= 2400)
 
 
-def _english(word: re.Match[str]) -> str:
-    return f" {month_abbr[month_number(word[0])] or word[0]} "
+def _days(parts: dict[str, np.ndarray], thai: bool) -> pd.Series:
+    year, month, day = (parts[part] for part in "ymd")
+    short = (year >= 0) & (year < 100)
+    buddhist = thai and (year[short] > SOON % 100).all()
+    year = np.where(short, 2500 + year if buddhist else SOON - (SOON - year) % 100, year)
+    year = np.where(year >= 2400, year - BUDDHIST_ERA, year)
+    first = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    days = first.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
+    real = (days.astype(first.dtype) == first) & (month >= 1) & (month <= 12)
+    days[~real | (year < 1700) | (year > 2200)] = "NaT"
+    return pd.Series(pd.to_datetime(days)).dt.as_unit(pd.to_datetime(["2000-01-01"]).unit)
 
 
-def _days(text: pd.Series, form: str) -> pd.Series:
-    read = pd.to_datetime(text, format=form, errors="coerce", cache=False)
-    if "%y" in form:  # a two-digit year is not far in the future
-        read = read.mask(read.dt.year > _soon(), read - pd.DateOffset(years=100))
-    return read.dt.normalize().where(read.between("1700", "2201"))
+def from_water_years(texts: list[str], named: str, start: int) -> tuple[list[str], int]:
+    """Dates, and the month in which their years start, from "year month day" or "year day".
 
-
-def _soon() -> int:
-    return pd.Timestamp.now().year + 1
+    A water year is known by its name, or by running on through New Year. `named` is the kind of
+    the columns' names. A day of the year counts from January unless it restarts with the year.
+    """
+    year, *rest = np.array([text.split() for text in texts], dtype=int).T
+    day, steps, water = rest[-1], np.diff(year), named.startswith("water year")
+    month = rest[0] if len(rest) > 1 else np.rint(day / 30.5).astype(int) % 12 + 1
+    new_year = np.diff(31 * month + day if len(rest) > 1 else day) < -360
+    restarts = steps[new_year].any()
+    counted = len(rest) == 1 and (named.endswith("water day") or water and restarts)
+    if new_year.any() and not restarts and not counted:
+        changes = np.flatnonzero(steps == 1) + 1
+        whole = month[0] if len(set(texts)) >= 365 else start or OCTOBER
+        start = int(month[changes[0]] if changes.size else whole)
+    elif counted or water and not new_year.any():
+        start = start or OCTOBER
+    if start < 2:
+        return texts, 0
+    year = first_year(year, start)
+    if len(rest) > 1:
+        return [*map("{} {} {}".format, year + (month < start), month, day)], start
+    first = ((year - 1970) * 12 + start - 1).astype("datetime64[M]").astype("datetime64[D]")
+    if counted:
+        return (first + day.astype("timedelta64[D]") - np.timedelta64(1)).astype(
+            str
+        ).tolist(), start
+    opening = (first - first.astype("datetime64[Y]")).astype(int) + 1
+    closing = np.r_[
+        False, (steps == 0) & (np.diff(day) == 1)
+    ]  # a leap year ends on that number too
+    return [*map("{} {:03}".format, year + (day < opening + closing), day)], start

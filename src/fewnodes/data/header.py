@@ -1,40 +1,32 @@
-"""Where the long run of data begins, and which line names its columns."""
+"""Which line names the columns of the long run of data."""
 
 import re
 from collections import Counter
 from itertools import pairwise
 
-from fewnodes.data.cells import kind, name_key
-from fewnodes.data.lines import Profile, is_comment, is_units
+from fewnodes.data.cells import DATE_NAME, kind, name_key
+from fewnodes.data.edges import LONG_RUN, MOST, Profile, filled, find_start, is_silent, is_units
 from fewnodes.data.reading import Options
 from fewnodes.data.sheet import Row, Sheet
 from fewnodes.errors import InputError
 
-PREAMBLE = 10_000  # the most lines above the data
-LONG_RUN = 50  # so many rows of data are the table, whatever follows
-MOST = 0.8  # of a header's names are distinct, and of its years or wavelengths evenly spaced
-DATE_NAME = re.compile(
-    r"^(?!.*(zone|step|interval))(?=.*(dat(e|um|a$)|day|time|when|yyyy|tag|zeit|jour|fecha|วัน|日))",
-    re.I,
-)
 KEY = re.compile(r".*[:=]|station|site|gauge|river|name|units?|source|parameter", re.I)
-RULED = re.compile(r"[-=_*#|:+ ]*")
 
 
 def find_top(sheet: Sheet, profile: Profile, options: Options) -> tuple[int | None, int]:
     """The header's index among the lines, if there is a header, and that of the first data."""
     header = _known_header(sheet, options)
-    start = _start_of_run(sheet, profile, 0 if header is None else header + 1)
+    start = find_start(sheet, profile) if header is None else header
     if header is None and options.header_line != 0:
         header = _header_above(sheet, profile, start)
         if header is None and _passed_for_data(sheet.row(start), profile):
             header = start
     if header is None:
-        while start and _is_row(row := sheet.row(start - 1), profile) and not profile.words(row):
+        while start and profile.may_be_data(row := sheet.row(start - 1)) and not profile.words(row):
             start -= 1
         return None, start
-    below = range(header + 1, len(sheet.lines))
-    return header, next((i for i in below if _is_row(sheet.row(i), profile)), below.stop)
+    below = range(header + 1, len(sheet))
+    return header, next((i for i in below if profile.may_be_data(sheet.row(i))), len(sheet))
 
 
 def names_in(sheet: Sheet, index: int) -> Row:
@@ -47,20 +39,10 @@ def names_in(sheet: Sheet, index: int) -> Row:
     return [first.lstrip("# "), *rest]
 
 
-def _is_row(row: Row, profile: Profile) -> bool:
-    """Whether a line beside the run belongs to it, if only as a row of gaps or mistakes."""
-    role = profile.role(row)
-    if role == "words":
-        return profile.date is None and len(row) >= profile.width and not is_units(row)
-    if role in ("doubtful", "label") and not row[0].endswith(":"):
-        return len(row) >= profile.width or profile.is_wide(row) and not profile.words(row)
-    return role == "data"
-
-
 def _known_header(sheet: Sheet, options: Options) -> int | None:
     """The line that names the columns of a model, or else the one that the user named."""
     if wanted := set(options.rules or ()):
-        lines = range(min(LONG_RUN, len(sheet.lines)))
+        lines = range(min(LONG_RUN, len(sheet)))
         found = [i for i in lines if wanted <= set(map(name_key, names_in(sheet, i)))]
         if len(found) == 1 and (len(wanted) > 1 or not found[0]):
             return found[0]
@@ -69,77 +51,53 @@ def _known_header(sheet: Sheet, options: Options) -> int | None:
     return int(sheet.numbers.searchsorted(options.header_line)) if options.header_line else None
 
 
-def _start_of_run(sheet: Sheet, profile: Profile, top: int) -> int:
-    """A few rows do not count if a first header follows them, or a new one that is set apart."""
-    run: list[int] = []
-    headers: list[Row] = []
-    for i in range(top, min(top + PREAMBLE, len(sheet.lines))):
-        row = sheet.row(i)
-        if profile.role(row) == "data":
-            run.append(i)
-        elif not top and row not in headers and _names_values(row, profile):
-            apart = not headers or not _is_row(sheet.row(i - 1), profile)
-            if apart and 2 * len(run) <= len(sheet.lines) - i:
-                run = []
-            headers.append(row)
-        if len(run) > LONG_RUN:
-            break
-    if not run and len(sheet.lines) > PREAMBLE:
-        raise InputError(f"Found no data in its first {PREAMBLE:,} lines. Delete the preamble.")
-    return run[0] if run else min(top, len(sheet.lines) - 1)
-
-
-def _names_values(row: Row, profile: Profile) -> bool:
-    named = len(profile.words(row)) >= MOST * len(profile.values) > 0
-    return named and profile.is_wide(row) and not is_comment(row)
-
-
 def _header_above(sheet: Sheet, profile: Profile, start: int) -> int | None:
     """The line that names the columns best, however far above it is; of equals, the lowest."""
-    upward = [i for i in reversed(range(start)) if not RULED.fullmatch("".join(sheet.row(i)))]
-    nearest = next((i for i in upward if not is_units(names_in(sheet, i))), None)
-    able = [i for i in upward if _may_be_header(sheet, profile, i, i == nearest)]
-    best = max(able, key=lambda i: _merit(sheet, profile, i), default=None)
-    if best is None or profile.date is None or _names_date(names_in(sheet, best), profile):
-        return best
-    # Above dates, a line that does not name them may be one of a list of keys and values.
-    near = [sheet.row(i) for i in upward if i >= best - 1 and not sheet.lines[i].startswith("#")]
-    rivals = [row for row in near if profile.is_wide(row) and not is_units(row[:1])]
-    listing = profile.filled <= 2 or any(_is_key(row, profile) for row in rivals[:-1])
-    return None if listing and len(rivals) > 1 else best
-
-
-def _may_be_header(sheet: Sheet, profile: Profile, index: int, nearest: bool) -> bool:
-    row, names = sheet.row(index), names_in(sheet, index)
-    one_short = len(names) == profile.width - 1 and "word" in map(kind, names)  # as R writes it
-    if not profile.values or not (profile.words(names) or one_short):
-        return False
-    if not profile.is_wide(names) or _is_key(names, profile):
-        return False
-    exact, dated = len(names) == profile.width, _names_date(names, profile)
+    lines = {i: names_in(sheet, i) for i in reversed(range(start))}
+    nearest = next((i for i, names in lines.items() if not is_units(names)), None)
     prose = sheet.separator == " "  # then any sentence splits into what looks like names
-    if row[0] != names[0] and (is_comment(row) or not exact):  # a comment must fit exactly
-        return exact and (dated or nearest or not prose and profile.width > 2)
-    return exact or dated or not prose or profile.date is None
+
+    def dated(i: int) -> bool:
+        return bool(DATE_NAME.search(profile.date_cell(lines[i])))
+
+    def fits(i: int) -> bool:
+        """A comment must have a name for each column, and so must a sentence above dates."""
+        exact = len(lines[i]) == profile.width
+        if sheet.line(i).startswith("#") and (is_silent(sheet.row(i)) or not exact):
+            return exact and (dated(i) or i == nearest or not prose and profile.width > 2)
+        return exact or dated(i) or not prose or profile.date is None
+
+    def merit(i: int) -> tuple[int, ...]:
+        names = lines[i]
+        in_data = any(a == b != "" for r in profile.rows for a, b in zip(r, names, strict=False))
+        distinct = min(len({name for name in names if kind(name) == "word"}), profile.filled)
+        remark = is_silent(sheet.row(i)) * (1 + (", " in sheet.line(i)))
+        spare = len(names) > profile.width or prose and len(names) < profile.width
+        return dated(i), not is_units(names), not in_data, distinct, -remark, not spare
+
+    able = [i for i, names in lines.items() if _may_be_names(names, profile) and fits(i)]
+    best = max(able, key=merit, default=None)
+    if best is None or profile.date is None or dated(best) or profile.filled > 2:
+        return best
+    # Above a date and one value, several lines of two words are a list of keys and values.
+    pairs = [i for i in range(max(best - 1, 0), start) if not is_silent(sheet.row(i))]
+    return None if sum(all(lines[i][:2]) and len(lines[i]) > 1 for i in pairs) > 1 else best
 
 
-def _merit(sheet: Sheet, profile: Profile, index: int) -> tuple[int, ...]:
-    """What speaks for a line as the header, with the weightiest first."""
-    names = names_in(sheet, index)
-    in_data = any(a == b != "" for row in profile.rows for a, b in zip(row, names, strict=False))
-    distinct = min(len({name for name in names if kind(name) == "word"}), profile.filled)
-    fits = len(names) == profile.width or len(names) < profile.width and sheet.separator != " "
-    return _names_date(names, profile), not is_units(names), not in_data, distinct, fits
-
-
-def _names_date(names: Row, profile: Profile) -> bool:
-    return bool(DATE_NAME.search(profile.date_cell(names)))
-
-
-def _is_key(row: Row, profile: Profile) -> bool:
-    """Whether a line is a key with its value, such as "Station: Mill" or "first,2024-01-31"."""
-    colon = row[0].endswith(":") and not row[-1].endswith(":")
-    return colon or bool(KEY.fullmatch(profile.date_cell(row))) or "date" in map(kind, row)
+def _may_be_names(names: Row, profile: Profile) -> bool:
+    """Whether a line has words over values, and is no key with its value, as "Station: Mill" is."""
+    kinds = set(map(kind, names))
+    one_short = len(names) == profile.width - 1 and "word" in kinds
+    if not (profile.values and profile.is_wide(names) and (profile.words(names) or one_short)):
+        return False
+    if (
+        "number" in kinds
+        and len(names) != profile.width
+        and abs(filled(names) - profile.filled) > 1
+    ):
+        return False
+    colon = names[0].endswith(":") and not names[-1].endswith(":")
+    return not (colon or "date" in kinds or KEY.fullmatch(profile.date_cell(names)))
 
 
 def _passed_for_data(row: Row, profile: Profile) -> bool:

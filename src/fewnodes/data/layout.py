@@ -2,33 +2,30 @@
 
 import csv
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress, repeat
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fewnodes.data.cells import decimal_marks, kind, tidy
-from fewnodes.data.codes import declared_codes
+from fewnodes.data.cells import CLOCK, decimal_marks, kind, tidy
+from fewnodes.data.edges import Profile, find_end, is_silent
 from fewnodes.data.files import read_sheet
-from fewnodes.data.footer import find_end
 from fewnodes.data.header import find_top, names_in
-from fewnodes.data.lines import Profile, is_comment
 from fewnodes.data.reading import Note, Options, counted, listed
-from fewnodes.data.sheet import SAMPLE, Row, Sheet, split, spread, within_limits
+from fewnodes.data.sheet import SAMPLE, Row, Sheet, within_limits
 from fewnodes.errors import InputError
 
 File = str | PathLike[str]
 OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)  # it rounds the last bit
 EXACT = {"float_precision": "round_trip"} if OLD_PANDAS else {}
-BLANK = ' \t\xa0"'
 REMARKS = 1000  # lines that are searched for what they declare
 HINT = "If the header was mistaken, give --header-line, or 0 for none."
 
@@ -40,12 +37,12 @@ class Grid:
     body: Sheet
     places: dict[str, int]  # of the columns in a row
     width: int
-    remarks: list[str]  # the lines that are not data
-    empty_lines: list[int]  # rows whose cells are all empty
+    remarks: str = ""  # the lines that are not data
+    empty_lines: tuple[int, ...] = ()  # rows whose cells are all empty
 
     def _parsed(self, **how: Any) -> pd.DataFrame:
-        header = self.body.separator.join(map(str, range(self.width)))
-        source = io.BytesIO("\n".join([header, *self.body.lines]).encode(errors="replace"))
+        header = self.body.separator.join(map(str, range(self.width))) + "\n"
+        source = io.BytesIO(b"".join([header.encode(), *self.body.runs()]))
         how |= {"sep": self.body.separator, "skipinitialspace": True, "skip_blank_lines": False}
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(source, usecols=list(self.places.values()), index_col=False, **how)
@@ -54,7 +51,8 @@ class Grid:
     @cached_property
     def typed(self) -> pd.DataFrame:
         """Plain numbers come as numbers, so that most cells never become Python objects."""
-        return self._parsed(keep_default_na=False, na_values=["", "NA"], **EXACT)
+        words = {str(self.places[n]): object for n in self.places if not self.has_numbers(n)}
+        return self._parsed(dtype=words, keep_default_na=False, na_values=["", "NA"], **EXACT)
 
     @cached_property
     def written(self) -> pd.DataFrame:
@@ -62,44 +60,34 @@ class Grid:
 
     def cells(self, name: str) -> tuple[list[str], np.ndarray]:
         """A column's distinct cells, and which of them each row holds."""
-        column = self.typed[name]
-        if pd.api.types.infer_dtype(column, skipna=False) != "string" or column.hasnans:
-            column = self.written[name]
-        which, distinct = pd.factorize(np.asarray(column))
+        column = np.asarray(self.typed[name])
+        if pd.api.types.infer_dtype(column, skipna=False) != "string":
+            column = np.asarray(self.written[name])
+        which, distinct = pd.factorize(column)
         return list(map(str.strip, distinct)), which
 
     @cached_property
     def sample(self) -> dict[str, list[str]]:
-        rows = [self.body.row(i) for i in spread(range(len(self.body.lines)))]
+        rows = [self.body.row(i) for i in self.body.sample()]
         return {n: [r[i] for r in rows if any(r[i : i + 1])] for n, i in self.places.items()}
 
     @cached_property
     def decimal_marks(self) -> set[str]:
-        if self.body.workbook:
-            return {"."}
         spelt = [n for n, v in self.typed.items() if v.dtype.kind == "O" and self.has_numbers(n)]
         columns = [*self.sample.values(), *(self.cells(name)[0] for name in spelt)]
-        return set().union(*map(decimal_marks, columns))
-
-    @cached_property
-    def declared_codes(self) -> list[float]:
-        return declared_codes(self.remarks)
+        return {"."} if self.body.workbook else set().union(*map(decimal_marks, columns))
 
     def has_numbers(self, name: str) -> bool:
         """False if the sample shows words alone, which spares reading every cell as a number."""
-        kinds = list(map(kind, self.sample[name]))
-        return "number" in kinds or kinds.count("missing") > 0 or len(kinds) < SAMPLE / 2
-
-    def subset(self, rows: np.ndarray) -> Self:
-        lines = [self.body.lines[i] for i in rows]
-        return replace(self, body=replace(self.body, lines=lines, numbers=self.body.numbers[rows]))
+        sample = self.sample[name]
+        return len(sample) < SAMPLE / 2 or any(kind(c) in ("number", "missing") for c in sample)
 
 
 @contextmanager
 def opened(path: File, options: Options) -> Iterator[Sheet]:
     """The file's sheet. An InputError raised while it is in use gains the file's name."""
     try:
-        with np.errstate(over="ignore", invalid="ignore"):
+        with np.errstate(all="ignore"):
             yield read_sheet(Path(path).expanduser(), options)
     except InputError as error:
         raise InputError(f"{Path(path).name}: {error}") from None
@@ -108,67 +96,65 @@ def opened(path: File, options: Options) -> Iterator[Sheet]:
 
 
 def find_grid(sheet: Sheet, options: Options) -> Grid:
-    lines, numbers, blank = sheet.lines, sheet.numbers, sheet.separator + BLANK
-    if not any(line.strip(blank) for line in lines):
+    if not re.search(rb'[^\s,;|"]', sheet.text):
         raise InputError("It is empty. Save the table again.")
     profile = Profile(sheet)
     header, start = find_top(sheet, profile, options)
-    end = find_end(sheet, profile, start) if start < len(lines) else start
-    names = [] if header is None else names_in(sheet, header)
-    kept = _data_lines(sheet, start, end)
+    kept = _data_lines(sheet, start, find_end(sheet, profile, start))
     if not kept.any():
         raise InputError(f"It has no rows of data under a header. Save it again. {HINT}")
-    body = replace(sheet, lines=list(compress(lines, kept.tolist())), numbers=numbers[kept])
-    if len(names) == profile.width - 1 > 1 and _has_row_names(body, profile):
-        names = ["", *names]
+    body = sheet.take(kept)
+    names = [] if header is None else _completed(names_in(sheet, header), body, profile)
     width = _checked_width(body, len(names), profile.width)
-    places, renamed = _places(body, names, width)
-    others = np.flatnonzero(~kept).tolist()
-    remarks = [i for i in others if lines[i].strip(blank)]
-    notes = [*sheet.notes, *renamed]
-    if skipped := [int(numbers[i]) for i in remarks if i != header]:
+    places, notes = _places(body, names, width)
+    others = {i: any(sheet.row(i)) for i in np.flatnonzero(~kept).tolist()}
+    remarks = [i for i, said in others.items() if said]
+    if skipped := sheet.numbers[[i for i in remarks if i != header]].tolist():
         said = f"Skipped {counted(len(skipped), 'line')} of titles, comments, units or totals: "
         notes.append(Note("skipped", f"{said}{listed(skipped, 10)}."))
     if not names:
         notes.append(Note("assumed", f"Found no header, so columns go by position. {HINT}"))
-    top = max((i for i in remarks if i < start), default=-1)
-    empty = [i for i in others if top < i < end and not lines[i].strip(blank)]
-    empty = [int(numbers[i]) for i in empty if lines[i] or len(places) == 1]
-    declaring = [lines[i] for i in remarks[:REMARKS]]
-    return Grid(replace(body, notes=notes), places, width, declaring, empty)
+    top, end = max((i for i in remarks if i < start), default=-1), np.flatnonzero(kept)[-1]
+    empty = [i for i in others if top < i < end and not others[i] and (sheet.line(i) or width == 1)]
+    body = replace(body, notes=[*sheet.notes, *notes])
+    declaring = "\n".join(sheet.line(i)[:REMARKS] for i in remarks[:REMARKS])
+    return Grid(body, places, width, declaring, tuple(sheet.numbers[empty].tolist()))
 
 
 def _data_lines(sheet: Sheet, start: int, end: int) -> np.ndarray:
     """Which lines are data: not empty, no comment, and not the top of a file that was joined on."""
-    blank, separator = sheet.separator + BLANK, sheet.separator
-    top = sheet.lines[max(start - SAMPLE, 0) : start]
-    top = [line for line in top if line.strip(blank + "-.0123456789")]
-    repeats = [split(line, separator) for line in top]
-    openings = {line.split(separator)[0] or separator for line in top if line[0] != "#"}
-    suspect = (*openings, *blank[:-1], '""', "#", '"#')  # no other line needs a second look
-    kept = np.zeros(len(sheet.lines), bool)
-    kept[start:end] = True
-    firsts = {opening[0] for opening in suspect}
-    lines = enumerate(sheet.lines)
-    for i in [i for i, x in lines if not x or x[0] in firsts and x.startswith(suspect)]:
-        if not any(row := sheet.row(i)) or row in repeats or is_comment(row):
-            kept[i] = False
+    top = [i for i in range(max(start - SAMPLE, 0), start) if re.search(r"[^\W\d]", sheet.line(i))]
+    repeats = [sheet.row(i) for i in top]
+    openings = [sheet.line(i).split(sheet.separator)[0] or "#" for i in top]
+    suspect = tuple(map(str.encode, (*openings, *"\n \t\xa0#", sheet.separator, '""', '"#')))
+    firsts = np.frombuffer(sheet.text, np.uint8).take(sheet.starts, mode="clip")
+    kept = np.zeros(len(sheet), bool)
+    kept[start:end] = (sheet.starts < sheet.ends)[start:end]
+    for i in np.flatnonzero(kept & np.isin(firsts, [opening[0] for opening in suspect])).tolist():
+        if sheet.text.startswith(suspect, sheet.starts[i]):  # no other line needs a second look
+            kept[i] = not is_silent(row := sheet.row(i)) and row not in repeats
     return kept
 
 
-def _has_row_names(body: Sheet, profile: Profile) -> bool:
-    """Whether a first column has no name in the header, as R writes it."""
-    rows = [body.row(i) for i in spread(range(len(body.lines)))]
-    firsts = [row[0] for row in rows]
-    counts = body.row(0)[0] == "1" or 0 not in profile.values or body.lines[0].startswith('"')
-    return counts and len(set(firsts)) == len(rows) and any(row[-1] for row in rows)
+def _completed(names: Row, body: Sheet, profile: Profile) -> Row:
+    """A header that is one name short leaves out the time after a date, or R's row names."""
+    if not len(names) == profile.width - 1 > 1:
+        return names
+    if profile.date is not None and body.separator == " ":
+        after = profile.date + 1
+        if after < profile.width and all(CLOCK.match(row[after]) for row in profile.rows):
+            return [*names[:after], "hh:mm", *names[after:]]
+    rows = [body.row(i) for i in body.sample()]
+    counts = rows[0][0] == "1" or 0 not in profile.values or body.line(0).startswith('"')
+    distinct = len({row[0] for row in rows}) == len(rows)
+    return ["", *names] if counts and distinct and any(row[-1] for row in rows) else names
 
 
 def _places(body: Sheet, names: Row, width: int) -> tuple[dict[str, int], list[Note]]:
     """Each column's name, made distinct. One with neither a name nor a cell is no column."""
     padded = [*map(tidy, names), *[""] * (width - len(names))]
     unnamed = {str(place): place for place, name in enumerate(padded) if not name}
-    cells = Grid(body, unnamed, width, [], []).typed if unnamed else pd.DataFrame()
+    cells = Grid(body, unnamed, width).typed if unnamed else pd.DataFrame()
     places, notes = dict[str, int](), []
     for place in [i for i, name in enumerate(padded) if name or cells[str(i)].notna().any()]:
         name = own = padded[place] or f"{'unnamed' if names else 'column'} {place + 1}"
@@ -184,25 +170,22 @@ def _places(body: Sheet, names: Row, width: int) -> tuple[dict[str, int], list[N
 
 def _checked_width(body: Sheet, named: int, usual: int) -> int:
     """The most cells in a row. Refuses a row whose cells may have slipped, or a file cut short."""
-    lines, separator = body.lines, body.separator
-    widths = np.fromiter(map(str.count, lines, repeat(separator)), int, len(lines)) + 1
-    within_limits(cells=widths.sum())
-    usual = named if named and separator == " " else usual
+    widths, spaced = body.count(body.separator) + 1, body.separator == " "
+    usual = named if named and spaced else usual
     for i in np.flatnonzero((widths != usual) | (widths > (named or usual))).tolist():
-        row = body.row(i)
-        widths[i] = len(row)
+        widths[i] = len(row := body.row(i))
         if named and any(row[named : named + 1]):  # past an empty cell, it is a note at the side
             raise InputError(
                 f"Line {body.numbers[i]} has {len(row)} cells but the header has {named}. Name "
-                f"every column, and put quotes round a cell that holds {separator!r}. {HINT}"
+                f"every column, and put quotes round a cell that holds {body.separator!r}. {HINT}"
             )
-        if separator == " " and len(row) < usual:
+        if spaced and len(row) < usual:
             raise InputError(
                 f"Line {body.numbers[i]} has {len(row)} cells, not {usual}. Write NA for a missing "
                 f"value, and put quotes round a name with spaces. {HINT}"
             )
-    if len(lines) > 1 and widths[-1] < min(named or usual, widths[:-1].min()):
+    if len(body) > 1 and widths[-1] < min(named or usual, widths[:-1].min()):
         raise InputError(f"It seems cut off in line {body.numbers[-1]}. Complete or delete it.")
     width = max(int(widths.max()), named)
-    within_limits(columns=width, cells=width * len(lines))
+    within_limits(columns=width, cells=width * len(body))
     return width

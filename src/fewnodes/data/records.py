@@ -51,8 +51,17 @@ def read_record(
     >>> list(read_record(shipped.path("juniata")))
     ['rainfall', 'discharge']
     """
-    timing = as_list(date), date_order, as_list(daily_mean), as_list(daily_sum), year_start
-    options = Options(sheet, header_line, as_list(missing), encoding, *timing)
+    options = Options(
+        sheet=sheet,
+        header_line=header_line,
+        missing=as_list(missing),
+        encoding=encoding,
+        date=as_list(date),
+        date_order=date_order,
+        daily_mean=as_list(daily_mean),
+        daily_sum=as_list(daily_sum),
+        year_start=year_start,
+    )
     return parse_record(path, keep, options, strict).annotated()
 
 
@@ -78,10 +87,10 @@ def parse_record(
             timings.append(timing := find_timing(grid, replace(options, date=named)))
             divider, levels = quantities(grid, timing, wanted)
             for level, rows in levels.items():
-                own = grid.subset(rows) if divider else grid
+                own = replace(grid, body=grid.body.take(rows)) if divider else grid
                 read = measurements(own, [*timing.columns, divider], level, wanted, options)
                 read = by_day(read, timing.stamps.iloc[rows], how, wanted)
-                notes = grid.body.notes + timing.notes + read.notes
+                notes = [*grid.body.notes, *timing.notes, *read.notes]
                 parts.append((Path(file), replace(read, notes=notes)))
                 seen += [*grid.places, *read.frame]
     for name in (*options.date, *options.daily_mean, *options.daily_sum) if strict else ():

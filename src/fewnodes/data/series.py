@@ -8,14 +8,14 @@ import pandas as pd
 
 from fewnodes.data.cells import name_key
 from fewnodes.data.codes import MANY
-from fewnodes.data.columns import gathered, number_column
+from fewnodes.data.columns import ReadColumn, gathered, number_column
 from fewnodes.data.layout import Grid
 from fewnodes.data.reading import Note, Options, Reading, listed
-from fewnodes.data.timing import Timing
+from fewnodes.data.timing import Timing, date_part
 from fewnodes.errors import InputError
 
 SITE = re.compile(
-    r"(\w*site|\w*station|stn|\w*location|esta[cç][aã]o|(river|gau?ge)(?=.))"
+    r"(\w*site|\w*station|stn|sta(?=id)|\w*location|esta[cç][aã]o|(river|gau?ge)(?=.))"
     r"(no|id|number|name|code|cd|codigo)?"
 )
 QUANTITY = re.compile(
@@ -23,9 +23,8 @@ QUANTITY = re.compile(
     r"(no|id|name|code|cd)?"
 )
 FLAG = re.compile(
-    r"(^|[\W_])(cd|code|id|no|flags?|quality|qualifier|qc|qn_\d|symbol|grade|status|type)(\W*$| \()"
-    r"|^((water.?)?year|wy|month|day|doy|index|lat|latitude|lon|longitude)$"
-    r"|^period over|^days of accum",
+    r"(^|[\W_])(cd|code|id|no|flags?|quality|qualifier|qc|qn_\d|symbol|grade|status|type|attributes)"
+    r"(\W*$| \()|^(index|#|record|souid|lat|latitude|lon|longitude)$|^period over|^days of accum",
     re.I,
 )
 
@@ -61,7 +60,8 @@ def measurements(
         wanted = name_key(title) in keep
         if not wanted and SITE.fullmatch(name_key(name)):
             _one_site(grid, name)
-        flag = not wanted and (is_label(name) or FLAG.search(name))
+        grades = name[:2] == "Q_" and name[2:] in grid.places  # as Q_RR does RR
+        flag = not wanted and (is_label(name) or date_part(name) or FLAG.search(name) or grades)
         known = options.rule(title) or (options.rule("value") if _unnamed(name) else None)
         try:
             column = None if flag else number_column(grid, name, options, known, record=True)
@@ -74,16 +74,30 @@ def measurements(
             columns[title] = column
         else:
             labels.append(name)
+    steady = [name for name, column in columns.items() if _is_steady(name, column)]
+    for name in steady if len(steady) < len(columns) else []:
+        if name_key(name) not in keep:
+            labels.append(name)
+            del columns[name]
     if not columns:
         raise faults[0][1] if faults else InputError("It has dates but no column of numbers.")
     notes = [Note("left out", f"Left out {name!r}: {error}") for name, error in faults]
     if labels:
-        notes.append(Note("left out", f"Left out as flags, labels or empty: {listed(labels)}."))
-    if len(columns) == 1 and not faults and _unnamed(name := next(iter(columns))):
+        notes.append(
+            Note("left out", f"Left out as flags, labels, constant or empty: {listed(labels)}.")
+        )
+    name = min(columns)
+    if len(columns) == 1 and not faults and _unnamed(name) and name_key(name) not in keep:
         notes.append(Note("read", f"Its one series, {name!r}, is called 'value'."))
         columns = {"value": columns[name]}
     rows = gathered(grid, columns)
     return replace(rows, notes=rows.notes + notes)
+
+
+def _is_steady(name: str, column: ReadColumn) -> bool:
+    """Whether it is one number throughout, as a gauge's is. Zero throughout may be a drought."""
+    enough = np.isfinite(column.values).all() and (len(column.values) > MANY or name == "column 1")
+    return bool(enough) and 0 != column.rule.span[0] == column.rule.span[1]
 
 
 def _unnamed(name: str) -> bool:

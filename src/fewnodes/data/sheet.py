@@ -1,37 +1,71 @@
-"""A file's lines of text, the separator that splits them, and the limits on their size."""
+"""A file's lines of text, and the limits on their size."""
 
 import csv
-import re
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from fewnodes.data.cells import is_value, kind
 from fewnodes.data.reading import Note
 from fewnodes.errors import InputError
 
 Row = list[str]
 LIMITS = {"megabytes": 200, "rows": 2_000_000, "columns": 2_000, "cells": 20_000_000}
-SEPARATORS = "\t;|, "
 SAMPLE = 60  # lines that show what the data look like
-UNSPLIT = re.compile(r"[;|\t]|\S,\S|^[-+.\d]+(?: +[-+.\d?]+)+$")  # a cell that is really several
-SILENT = re.compile(r"\s*$|#(?!\d)")  # a line that is empty or a comment; #1 is a label
 
 
 @dataclass(frozen=True)
 class Sheet:
-    lines: list[str]  # a quoted cell's further lines are part of its first
+    """Lines as spans of one text, so that only those that are looked at become Python objects."""
+
+    text: bytes
+    starts: np.ndarray
+    ends: np.ndarray
     numbers: np.ndarray  # of those lines in the file
-    separator: str
-    notes: list[Note]
+    separator: str = ","
+    notes: Sequence[Note] = ()
     workbook: bool = False
 
+    @classmethod
+    def of(cls, text: str) -> Self:
+        data = text.encode(errors="replace")
+        breaks = np.frombuffer(data, np.uint8) == ord("\n")
+        within_limits(rows=int(np.count_nonzero(breaks)))
+        edges = np.r_[0, np.flatnonzero(breaks) + 1, len(data)]
+        return cls(data, edges[:-1], edges[1:], np.arange(1, len(edges)))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def line(self, index: int) -> str:
+        return self.text[self.starts[index] : self.ends[index]].decode().rstrip("\n")
+
     def row(self, index: int) -> Row:
-        row = split(self.lines[index], self.separator)
+        row = split(self.line(index), self.separator)
         within_limits(columns=len(row))
         return row
+
+    def sample(self) -> list[int]:
+        """Lines from first to last, and the last ten in case a preamble fills most of the file."""
+        every = range(len(self))
+        return sorted({*every[:: len(self) // SAMPLE + 1], *every[-10:]})
+
+    def count(self, character: str) -> np.ndarray:
+        """How often each line holds the character."""
+        found = np.frombuffer(self.text, np.uint8) == ord(character)
+        within_limits(cells=int(np.count_nonzero(found)) / 2)  # a cell may have two quotes
+        places = np.flatnonzero(found)
+        return places.searchsorted(self.ends) - places.searchsorted(self.starts)
+
+    def take(self, at: np.ndarray) -> Self:
+        return replace(self, starts=self.starts[at], ends=self.ends[at], numbers=self.numbers[at])
+
+    def runs(self) -> list[memoryview]:
+        """The lines' text, in a piece for each unbroken run of them."""
+        broken = self.starts[1:] != self.ends[:-1]
+        spans = zip(self.starts[np.r_[True, broken]], self.ends[np.r_[broken, True]], strict=True)
+        return [memoryview(self.text)[start:end] for start, end in spans]
 
 
 def within_limits(**sizes: float) -> None:
@@ -48,45 +82,6 @@ def split(line: str, separator: str) -> Row:
     return [cell.strip() for cell in cells]
 
 
-def joined(cells: Sequence[str], separator: str) -> str:
+def joined(cells: Row, separator: str) -> str:
     quoted = ('"' + c.replace('"', '""') + '"' if c and not c.isalnum() else c for c in cells)
-    return separator.join(quoted)
-
-
-def spread(items: Sequence, count: int = SAMPLE) -> Sequence:
-    """About `count` of the items, from first to last."""
-    return items[:: len(items) // count + 1]
-
-
-def find_separator(lines: list[str]) -> str:
-    """The one under which most lines split alike, into whole values, beneath as many names."""
-    top, sample = (
-        [line[:10_000].strip(" ") for line in part if not SILENT.match(line)]
-        for part in (lines[:SAMPLE], [*spread(lines), *lines[-10:]])
-    )
-    numeric = [line for line in sample if 4 * len(re.findall(r"\d", line[:200])) > len(line[:200])]
-    if len(numeric) > max(2, len(sample) / 20):  # long remarks must not outvote the data
-        sample = numeric
-
-    def score(separator: str) -> float:
-        blank = separator == " "
-        above, rows = (
-            [split(x.expandtabs() if blank else x, separator) for x in part if separator in x]
-            for part in (top, sample)
-        )
-        if len(rows) <= len(sample) / (2 if blank else 4):
-            return 0
-        [(width, alike)] = Counter(map(len, rows)).most_common(1)
-        unsplit = sum(any(UNSPLIT.search(c) and not is_value(c) for c in r[:20]) for r in rows)
-        named = any(len(row) == width and all(map(_may_be_name, row)) for row in above)
-        even = (len(rows) + alike) / 2
-        return (even - unsplit / 2) / len(sample) + 0.4 * named - 0.1 * blank
-
-    one_column = len(top) > 1 and not re.search(r"[,;| \t]", top[0]) and kind(top[0]) == "word"
-    if one_column and (all(map(is_value, top[1:])) or not re.search(r"[,;|\t\d]", "".join(top))):
-        return "\t"
-    return max(SEPARATORS, key=score)
-
-
-def _may_be_name(cell: str) -> bool:
-    return not is_value(cell) and not re.fullmatch(r"[-+.\d? ]{5,}", cell)
+    return separator.join(quoted).replace("\n", " ").replace("\r", " ")

@@ -12,7 +12,7 @@ from fewnodes.data.layout import File, find_grid, opened
 from fewnodes.data.reading import DEFAULTS, FOR_FILES, Names, Options, Reading, as_list
 from fewnodes.errors import InputError
 
-IDENTIFIER = re.compile(r"(^|[\W_])(id|no|code|serial)\W*$", re.I)  # 15A is no mistake there
+IDENTIFIER = re.compile(r"(^|[\W_])(id|no|nu|cd|code|serial)\W*$", re.I)  # 15A is no mistake there
 
 
 def read_table(
@@ -40,7 +40,8 @@ def read_table(
     >>> read_table(shipped.path("concrete")).shape
     (1030, 9)
     """
-    options = Options(sheet, header_line, as_list(missing), encoding)
+    codes = as_list(missing)
+    options = Options(sheet=sheet, header_line=header_line, missing=codes, encoding=encoding)
     return parse_table(path, text, only, options).annotated()
 
 
@@ -65,7 +66,7 @@ def parse_table(
                 column = None
             columns[name] = column or text_column(grid, name, options)
         reading = gathered(grid, columns)
-        notes, later = grid.body.notes + reading.notes, options.settings(FOR_FILES)
+        notes, later = [*grid.body.notes, *reading.notes], options.settings(FOR_FILES)
         reading = replace(reading, notes=notes, options=later)
         if options.rules is None:
             return reading

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fewnodes.data.cells import kind, name_key
+from fewnodes.data.cells import DATE_NAME, kind, name_key
 from fewnodes.data.columns import find_column
-from fewnodes.data.dates import CLOCK, ORDERS, first_year, month_number, parse_days
+from fewnodes.data.dates import date_numbers, from_water_years, month_number, parse_days
 from fewnodes.data.layout import Grid
 from fewnodes.data.reading import Note, Options
 from fewnodes.errors import InputError, one_of
@@ -20,13 +20,13 @@ PARTS = {
     "month": "month|mnth|mon|mo|mm|monat|mois|m[eê]s|เดือน|月",
     "day": "day|dy|dd|tag|jour|d[ií]a|วัน|日",
     "yday": "yday|doy|jday|dayofyear|julian(day)?",
+    "water day": "dowy|wy?day|waterday|dayofwateryear",
     "clock": "hour|hr|hh|minute|hh:?mm|hrmn|hora|heure|uhrzeit",
 }
-NAMED_PARTS = ("year,month,day", "year,yday", "year,day", "water year,month,day")
+WITHIN_A_YEAR = (["month", "day"], ["yday"], ["water day"], ["day"])
 YEAR, SMALL = r"(1[89]|2[0-6])\d\d", r"[0-3]?\d"
 PACKED = rf"{YEAR} ?[01]\d ?[0-3]\d([ T]?\d\d:?\d\d.*| ?\d\d)?"  # 20240131, perhaps with a time
 COUNTED = rf"\d{{5}}|{YEAR}-?\d{{3}}|{SMALL}\W\D{{3,12}}\W\d+"  # a date only if named like one
-OCTOBER = 10
 FAR = np.timedelta64(300, "D")  # a lone date so far from all the others is a slip
 
 
@@ -43,43 +43,46 @@ def date_part(name: str) -> str:
 
 
 def find_timing(grid: Grid, options: Options) -> Timing:
-    order = options.date_order and one_of("date order", options.date_order.lower(), ORDERS.values())
+    order = options.date_order and one_of("date order", options.date_order.lower(), ["dmy", "mdy"])
     sample = {name: [_whole(cell) for cell in cells] for name, cells in grid.sample.items()}
     clocks = [name for name, cells in sample.items() if _is_clock(name, cells)]
     names = [find_column(grid.places, name) for name in options.date] or _guess(sample, clocks)
     names = [name for name in names if name not in clocks] or names
     if all(map(date_part, names)):
         names.sort(key=lambda name: list(PARTS).index(date_part(name)))
-    written, which = _together(grid, names)
-    start, notes = options.year_start, []
-    if len(names) == 2 and date_part(names[1]) != "month":  # then it is the day of the year
-        written = [re.sub(r"(?<=^\d{4} )\d+$", lambda day: day[0].zfill(3), t) for t in written]
-    if len(names) == 3 and (shifted := _from_water_years(written, names[0], start)):
-        written, start = shifted
-        said = f"Took {names[0]!r} as water years that start in month {start}, each named "
-        notes.append(Note("assumed", said + "after the year in which most of it falls."))
-    thai = bool(re.search("[ก-๙]", "".join([*grid.places, *grid.remarks])))
-    days, form = parse_days(written, order, thai)
+    (written, which), start, notes = _together(grid, names), options.year_start, []
+    shape = r"\d{4} \d\d? \d\d?" if len(names) == 3 else r"\d{4} \d{1,3}"
+    in_parts = len(names) > 1 and date_part(names[-1]) != "month"
+    if in_parts and all(re.fullmatch(shape, text) for text in written):
+        written = [t if len(names) == 3 else t[:5] + t[5:].zfill(3) for t in written]
+        named = ",".join(map(date_part, names))
+        texts, start = from_water_years([written[i] for i in which], named, start)
+        written, which = _distinct(texts)
+        if start:
+            said = f"Took {names[0]!r} as water years that start in month {start}, each named "
+            notes.append(Note("assumed", said + "after the year in which most of it falls."))
+    thai = bool(re.search("[ก-๙]", "".join([*grid.places, grid.remarks])))
+    days, order, short = parse_days(written, order, thai)
     if fault := _fault(days):
         wrong, what = fault
         line = grid.body.numbers[np.argmax(which == wrong)]
         raise InputError(f"{written[wrong][:60]!r} in line {line}, column {names[0]!r}, {what}")
-    if "%y" in form:
+    if short:
         said = f"Took two-digit years as {days.min():%Y} to {days.max():%Y}."
         notes.append(Note("assumed", f"{said} If not, write all four."))
     moments = _together(grid, names + clocks)[1] if clocks else which
     stamps = pd.Series(moments, pd.DatetimeIndex(days.to_numpy()[which], name="date"))
-    return Timing(stamps, names + clocks, ORDERS.get(form[:5], ""), start, notes)
+    return Timing(stamps, names + clocks, order, start, notes)
 
 
 def _whole(cell: str) -> str:
     """A part of a date that was written as a float, such as 1.987e+03, as a whole number."""
-    return f"{float(cell):.15g}" if re.fullmatch(r"\d+\.(0*|\d+[eE]\+?\d\d?)", cell) else cell
+    return f"{float(cell):.15g}" if re.fullmatch(r"\d+\.(0*|\d+[eE]\+?\d+)", cell) else cell
 
 
 def _is_clock(name: str, cells: list[str]) -> bool:
     shape = r"\d\d?:\d\d.*|[0-2]?\d\.(00|15|30|45)\.00"
-    if re.fullmatch(r"(?i)(time|zeit|เวลา)\W*(\w{3}\W*)?", name):
+    if re.fullmatch(r"(?i:time|zeit|เวลา)\W*(\w{3}\W*)?|UTC|GMT|[CELMP][SE]T", name):
         shape += r"|\d{1,4}|[0-2]?\d[.h][0-5]\d?(\.[0-5]\d)?"  # 1800, 18.00 or 18.00.00
     return date_part(name) == "clock" or bool(cells) and all(re.fullmatch(shape, c) for c in cells)
 
@@ -91,20 +94,19 @@ def _guess(sample: dict[str, list[str]], clocks: list[str]) -> list[str]:
         return sum(bool(re.fullmatch(pattern, c)) for c in sample[name]) > len(sample[name]) / 2
 
     def is_dated(name: str) -> bool:
-        named = re.search("(?i)dat[aeu]|day|time|fecha|วัน", name) and mostly(COUNTED, name)
         spelt = sum(kind(cell) == "date" for cell in sample[name]) > len(sample[name]) / 2
-        return bool(named) or spelt or mostly(PACKED, name)
+        return spelt or mostly(f"{PACKED}|{COUNTED}" if DATE_NAME.search(name) else PACKED, name)
 
     def merit(name: str) -> tuple[bool, int]:
         likely = name not in clocks and not re.search("(?i)modif|updat|creat|retriev", name)
-        return likely, len({CLOCK.sub("", cell) for cell in sample[name]})
+        return likely, len(set(map(date_numbers, sample[name])))
 
     if dated := list(filter(is_dated, sample)):
         return [max(dated, key=merit)]
     by_part = {date_part(name): name for name in reversed(sample)}
-    for parts in (parts.split(",") for parts in NAMED_PARTS):
-        if set(parts) <= set(by_part):
-            return [by_part[part] for part in parts]
+    for within, year in product(WITHIN_A_YEAR, ("year", "water year")):
+        if {year, *within} <= set(by_part):
+            return [by_part[part] for part in (year, *within)]
     names = [name for name in sample if not month_number(name)]
     for shape, i in product([(YEAR, SMALL, SMALL), (SMALL, SMALL, YEAR)], range(len(names) - 2)):
         if all(map(mostly, shape, names[i : i + 3])):
@@ -118,26 +120,12 @@ def _together(grid: Grid, names: list[str]) -> tuple[list[str], np.ndarray]:
     if len(columns) == 1 and "." not in columns[0][0][0]:
         return columns[0]
     parts = [np.array([*map(_whole, cells)], dtype=object)[which] for cells, which in columns]
-    which, texts = pd.factorize(np.array([*map(" ".join, zip(*parts, strict=True))], dtype=object))
-    return list(texts), which
+    return _distinct([*map(" ".join, zip(*parts, strict=True))])
 
 
-def _from_water_years(written: list[str], name: str, start: int) -> tuple[list[str], int] | None:
-    """Dates from water years, which are known by their name or by running on through New Year."""
-    if not all(re.fullmatch(r"\d{4} \d\d? \d\d?", text) for text in written):
-        return None
-    year, month, day = np.array([text.split() for text in written], dtype=int).T
-    new_year = (month[:-1] == 12) & (day[:-1] == 31) & (month[1:] == 1) & (day[1:] == 1)
-    if new_year.any() and not np.diff(year)[new_year].any():
-        changes = np.flatnonzero(np.diff(year) == 1) + 1
-        whole = month[0] if len(written) >= 365 else start or OCTOBER
-        start = int(month[changes[0]] if changes.size else whole)
-    elif not start and date_part(name) == "water year" and not new_year.any():
-        start = OCTOBER
-    if start < 2:
-        return None
-    year = first_year(year, start) + (month < start)
-    return [f"{y} {m} {d}" for y, m, d in zip(year, month, day, strict=True)], start
+def _distinct(texts: list[str]) -> tuple[list[str], np.ndarray]:
+    which, distinct = pd.factorize(np.array(texts, dtype=object))
+    return list(distinct), which
 
 
 def _fault(days: pd.Series) -> tuple[int, str] | None:

@@ -3,6 +3,7 @@
 import io
 import re
 import zlib
+from dataclasses import replace
 from string import ascii_uppercase
 from zipfile import BadZipFile, ZipFile
 
@@ -47,8 +48,8 @@ def read_workbook(raw: bytes, options: Options) -> Sheet:
     if len(names) > 1:
         said = f"Read the sheet {name!r}. --sheet chooses among {listed(names)}."
         notes = [Note("assumed", said), *notes]
-    lines = [joined(row, ",") for row in sheets.get(name, [])]
-    return Sheet(lines, np.arange(len(lines)) + 1, ",", notes, workbook=True)
+    text = "\n".join(joined(row, ",") for row in sheets.get(name, []))
+    return replace(Sheet.of(text), notes=notes, workbook=True)
 
 
 def _rows(sheet: CalamineSheet, merges: bool) -> list[Row]:

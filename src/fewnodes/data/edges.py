@@ -1,0 +1,159 @@
+"""What a sheet's rows of data look like, and where their long run begins and ends."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from fewnodes.data.cells import UNIT, decimal_marks, kind, parse_numbers, without_unit
+from fewnodes.data.sheet import Row, Sheet
+from fewnodes.errors import InputError
+
+PREAMBLE, FOOTER = 10_000, 200  # the most lines above the data, and below them
+LONG_RUN = 50  # so many rows of data are the table, whatever follows
+MOST = 0.8  # of the columns of values have a word in a header
+SUMMARIES = {  # each statistic, with the labels that may stand for it
+    "sum": r"(grand |sub)?total[se]?|sum(me|ma)?|gesamt|soma|somme|รวม|合計|",
+    "mean": r"mean|average|avg|totals?|mittel(wert)?|m[ée]dia|moyenne|เฉลี่ย|平均",
+    "std": r"sd|st\.? ?dev|std(\.? ?dev)?|standard deviation",
+} | {"min": "min(imum)?", "max": "max(imum)?", "median": "median", "count": "n|count"}
+
+
+def filled(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def is_silent(row: Row) -> bool:
+    """Whether a row is empty or a comment. "#1" and "#name" before other cells are neither."""
+    marked = bool(row) and row[0][:2] in ("#", "# ", "##", "``")
+    return marked or not any(row[1:]) and "".join(row)[:1] in ("", "#")
+
+
+def is_units(row: Row) -> bool:
+    return sum(bool(UNIT.fullmatch(cell)) for cell in row) >= filled(row) / 2
+
+
+class Profile:
+    """A sample of the rows of that width which holds most values, and their columns' kinds."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        by_width: dict[int, list[Row]] = {}
+        for row in map(sheet.row, sheet.sample()):
+            by_width.setdefault(len(row), []).extend([] if is_silent(row) else [row])
+        alike = max(reversed(by_width.values()), key=lambda r: len(r) + 4 * sum(map(_values, r)))
+        valued = [row for row in alike if _values(row)]
+        self.rows = valued[len(valued) // 3 :] if len(valued) > len(alike) / 4 else alike
+        self.width = max(map(len, self.rows), default=1)
+        self.filled = max(map(filled, self.rows), default=1)
+        self.values: dict[int, str] = {}  # the kind of each column of numbers or dates
+        for place, column in enumerate(zip(*self.rows, strict=True)):
+            seen = Counter(map(kind, column))
+            best = max(("number", "date"), key=seen.__getitem__)
+            if seen[best] >= max(seen["word"], len(column) / 2 if best == "date" else 1):
+                self.values[place] = best
+        self.date = next((place for place, found in self.values.items() if found == "date"), None)
+
+    def date_cell(self, row: Row) -> str:
+        return row[self.date] if self.date is not None and self.date < len(row) else ""
+
+    def fits(self, row: Row) -> int:
+        return sum(kind(cell) == self.values.get(i) for i, cell in enumerate(row))
+
+    def words(self, row: Row) -> set[str]:
+        """The distinct words that a row has where data have values."""
+        return {cell for i, cell in enumerate(row) if i in self.values and kind(cell) == "word"}
+
+    def is_wide(self, row: Row) -> bool:
+        return filled(row) + (row[:1] == [""]) > self.filled / 2  # row numbers have no name
+
+    def names_values(self, row: Row) -> bool:
+        named = len(self.words(row)) >= MOST * len(self.values) > 0
+        return named and self.is_wide(row) and not is_silent(row)
+
+    def is_data(self, row: Row) -> bool:
+        date, wide = kind(self.date_cell(row)), self.is_wide(row) and not is_silent(row)
+        if date == "date":
+            return wide or self.date == 0
+        most = self.fits(row) > len(self.values) / 2 if self.values else filled(row) >= self.filled
+        return most and wide and date != "word" and filled(row) <= self.width
+
+    def may_be_data(self, row: Row) -> bool:
+        """Whether a line beside the run belongs to it, if only as a row of gaps or mistakes."""
+        if self.is_data(row) or is_silent(row) or row[0].endswith(":"):
+            return self.is_data(row)
+        if self.fits(row):
+            return len(row) >= self.width or self.is_wide(row) and not self.words(row)
+        labelled_gaps = kind(row[0]) == "word" and not is_units(row[:1]) and not self.words(row)
+        return len(row) >= self.width and self.date is None and (labelled_gaps or not is_units(row))
+
+
+def _values(row: Row) -> int:
+    return sum(kind(cell) in ("number", "date") for cell in row)
+
+
+def find_start(sheet: Sheet, profile: Profile) -> int:
+    """A few rows do not count if a first header follows them, or a new one that is set apart."""
+    run: list[int] = []
+    headers: list[Row] = []
+    for i in range(min(PREAMBLE, len(sheet))):
+        if profile.is_data(row := sheet.row(i)):
+            run.append(i)
+        elif profile.names_values(row) and row not in headers:
+            apart = not headers or not profile.may_be_data(sheet.row(i - 1))
+            run = [] if apart and 2 * len(run) <= len(sheet) - i else run
+            headers.append(row)
+        if len(run) > LONG_RUN:
+            break
+    if not run and len(sheet) > PREAMBLE:
+        raise InputError(f"Found no data in its first {PREAMBLE:,} lines. Delete the preamble.")
+    return run[0] if run else 0
+
+
+def find_end(sheet: Sheet, profile: Profile, start: int) -> int:
+    """The index of the first total or remark under the last line that is plainly data."""
+    tail: dict[int, Row] = {}
+    last = len(sheet) - 1
+    while last > start and len(tail) < FOOTER:
+        if not is_silent(row := sheet.row(last)):
+            if not _is_remark(row, profile) and not _statistics(row):
+                break
+            tail[last] = row
+        last -= 1
+    totals = [i for i, row in tail.items() if not _is_remark(row, profile)]
+    above = [row for row in map(sheet.row, range(start, last + 1 if totals else 0)) if any(row)]
+    for i, row in reversed(tail.items()):
+        apart = len(row) == 1 < profile.width or not any(sheet.row(i - 1))
+        if _sums_up(row, above) if i in totals else apart or profile.date is not None:
+            return i
+        above.append(row)
+    return len(sheet)
+
+
+def _is_remark(row: Row, profile: Profile) -> bool:
+    """Whether a row has no values, or has its first words where data have their date."""
+    label = next((cell for cell in row if kind(cell) == "word"), "")
+    undated = label == profile.date_cell(row) and bool(re.fullmatch(r"\D+", label))
+    return undated or not (profile.fits(row) or profile.is_data(row))
+
+
+def _statistics(row: Row) -> list[str]:
+    """What a row's label says that it holds. If its first cell is empty, it may be a total."""
+    label = " ".join(cell for cell in row if kind(cell) in ("word", "date")) or row[0]
+    return [name for name, of in SUMMARIES.items() if re.fullmatch(of, label.rstrip(" :."), re.I)]
+
+
+def _sums_up(row: Row, above: list[Row]) -> bool:
+    """Whether most of a row's numbers are, as far as they are written, what its label says."""
+    place = next((place for place, cell in enumerate(row) if kind(cell) == "word"), 0)
+    if any(other[place : place + 1] == [row[place]] for other in above):
+        return False  # its label is a level
+    verdicts, fewest = [], 2 if row[place] else 3
+    for place in [place for place, cell in enumerate(row) if kind(cell) == "number"]:
+        cells, _ = without_unit([other[place] for other in [*above, row] if place < len(other)])
+        *known, written = parse_numbers(cells, "," if "," in decimal_marks(cells) else ".")
+        decimals = re.search(r"[.,](\d*)$", cells[-1])
+        rounding = 0.51 * 10.0 ** -len(decimals[1] if decimals else "") + 1e-9 * abs(written)
+        errors = pd.Series(known, dtype=float).agg(_statistics(row)) - written
+        verdicts.append(np.count_nonzero(known) >= fewest and errors.abs().min() <= rounding)
+    return sum(verdicts) > len(verdicts) / 2

@@ -1,0 +1,140 @@
+"""Invented files in the layouts of agencies and loggers, and doubts that the defaults must settle."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fewnodes import read_record, read_table
+
+DAYS = pd.date_range("2003-12-20", periods=80)
+RAIN = np.random.default_rng(0).gamma(0.4, 9, 80).round(1)
+FLOW = np.random.default_rng(1).gamma(3, 9, 80).round(2)
+
+
+@pytest.fixture
+def file(tmp_path):
+    def file(content):
+        (tmp_path / "file.txt").write_text(content, encoding="utf-8")
+        return tmp_path / "file.txt"
+
+    return file
+
+
+def rows(form):
+    """A line for each day `d`, with its rain `p` and flow `q`, and `n` to count them."""
+    values = enumerate(zip(DAYS, RAIN, FLOW, strict=True))
+    return "".join(form.format(d=d, p=p, q=q, n=n) + "\n" for n, (d, p, q) in values)
+
+
+LAYOUTS = {  # the text, and the series that it holds
+    "ECA&D": (
+        "INVENTED DATA, made on: 01-02-2020\nFILE FORMAT (MISSING VALUE CODE = -9999):\n\n"
+        "01-06 SOUID: Source\n17-21 RR   : Rain in 0.1 mm\n"
+        "23-27 Q_RR : quality (0='valid'; 1='suspect'; 9='missing')\n\n"
+        "STAID, SOUID,    DATE,   RR, Q_RR\n" + rows("   77,1000{n:02},{d:%Y%m%d},{p:5},    0"),
+        {"RR": RAIN},
+    ),
+    "CAMELS flow": (rows("09999999 {d:%Y %m %d} {q:8.2f} A"), {"value": FLOW}),
+    "Daymet": (
+        "  44.10\n 120.00\n 5000000\nYear Mnth Day Hr dayl(s) prcp(mm/day)\n"
+        + rows("{d:%Y %m %d} 12\t{q}\t{p}"),
+        {"dayl(s)": FLOW, "prcp(mm/day)": RAIN},
+    ),
+    "MOPEX": (
+        rows("{d.year}{d.month:2}{d.day:2}{p:10.4f}{q:10.4f}"),
+        {"column 2": RAIN, "column 3": FLOW},
+    ),
+    "KNMI": (
+        "# Source: invented\n#\n# STN      LON(east)   LAT(north)\n# 999:  5.1  52.1\n#\n"
+        "# RH = Rain (in 0.1 mm) (-1 for <0.05 mm)\n#\n# STN,YYYYMMDD,   RH,   SX,\n#\n"
+        + rows("  999,{d:%Y%m%d},{p:5},     ,"),
+        {"RH": RAIN},
+    ),
+    "DWD": (
+        "STATIONS_ID;MESS_DATUM;QN_3;  FX; RSK;eor\n"
+        + rows("       9999;{d:%Y%m%d};   10;-999;{p:6};eor"),
+        {"RSK": RAIN},
+    ),
+    "BoM": (
+        "Product code,Bureau of Meteorology station number,Year,Month,Day,Rainfall (mm),"
+        "Period over which rainfall was measured (days),Quality\n"
+        + rows("AB0009,099999,{d:%Y,%m,%d},{p},1,Y"),
+        {"Rainfall (mm)": RAIN},
+    ),
+    "NOAA": (
+        '"STATION","NAME","LATITUDE","ELEVATION","DATE","PRCP","PRCP_ATTRIBUTES"\n'
+        + rows('"US099","MILL, NY US","40.5","12.5","{d:%Y-%m-%d}","{p}",",,7,0700"'),
+        {"PRCP": RAIN},
+    ),
+    "GSOD": (
+        "DATE,PRCP,SNDP\n" + rows("{d:%Y-%m-%d},{p},999.9"),
+        {"PRCP": RAIN},
+    ),
+    "POWER": (
+        "-BEGIN HEADER-\nDates (month/day/year): 12/20/2003 through 03/08/2004\n"
+        "The value for missing data: -999\n-END HEADER-\nYEAR,DOY,PRECTOT\n"
+        + rows("{d:%Y},{d.day_of_year},{p}"),
+        {"PRECTOT": RAIN},
+    ),
+    "Campbell logger": (
+        '"TOA5","Weir","CR1000","123","Std.22","CPU:weir.CR1","456","Daily"\n'
+        '"TIMESTAMP","RECORD","Rain_Tot","Flow_Avg"\n"TS","RN","mm","m3/s"\n"","","Tot","Avg"\n'
+        + rows('"{d}",{n},{p},{q}'),
+        {"Rain_Tot": RAIN, "Flow_Avg": FLOW},
+    ),
+    "HOBO logger": (
+        '"Plot Title: Weir"\n"#","Date Time, GMT-05:00","Level, m","Stopped"\n'
+        + rows("{n},{d:%m/%d/%y} 09:00:00 AM,{q},"),
+        {"Level, m": FLOW},
+    ),
+    "one name over a date and a time": (
+        "datetime flow\n" + rows("{d:%Y-%m-%d} 09:00 {q}"),
+        {"flow": FLOW},
+    ),
+    "a name over each": ("date time flow\n" + rows("{d:%Y-%m-%d} 09:00 {q}"), {"flow": FLOW}),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_layout_gives_its_series_and_nothing_else(file, layout):
+    text, series = LAYOUTS[layout]
+    expected = pd.DataFrame(series, DAYS)
+    assert read_record(file(text)).to_dict() == expected.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("flow", [-3, -3, -3, *FLOW]),
+        ("flow", [-3, -3, *FLOW.round()]),
+        ("flow", [-0.4, -0.4, *FLOW]),
+        ("rain", [99, 99, *RAIN / 5]),
+        ("rain", [111, 111, *RAIN / 5]),
+    ],
+)
+def test_a_backward_flow_or_a_storm_may_repeat(file, name, values):
+    assert read_table(file(pd.DataFrame({name: values}).to_csv()))[name].tolist() == values
+
+
+@pytest.mark.parametrize("remark", ["# x, y", "# checked, twice", "## a,b"])
+def test_a_remark_under_a_commented_header(file, remark):
+    assert list(read_table(file(f"#mix,Load\n{remark}\nA,1\nB,2\nC,3\n"))) == ["mix", "Load"]
+
+
+def test_the_day_of_a_water_year(file):
+    days = pd.date_range("2003-10-01", "2005-09-30")
+    years = days.year + (days.month > 9)
+    table = pd.DataFrame({"WY": years, "DOY": days.day_of_year, "q": np.arange(len(days))})
+    counted = table.assign(DOY=table.groupby("WY").cumcount() + 1)
+    for shape in (table, counted, counted.rename(columns={"DOY": "DOWY"})[:60]):
+        record = read_record(file(shape.to_csv(index=False)))
+        assert record.q.to_dict() == dict(zip(days, shape.q, strict=False))
+        assert "start in month 10" in record.attrs["notes"][0]
+
+
+def test_a_workbook_grid_headed_by_dates(tmp_path):
+    days = pd.date_range("2010-04-01", "2011-03-31")
+    flow = pd.Series(np.arange(len(days)) + 0.5, days)
+    grid = flow.groupby([days.day, days.to_period("M").start_time]).first().unstack()
+    grid.rename_axis("Day").to_excel(tmp_path / "grid.xlsx")
+    assert read_record(tmp_path / "grid.xlsx").value.to_dict() == flow.to_dict()
