@@ -24,13 +24,11 @@ DATE = re.compile(
 NUMBER = re.compile(r"[-+−(]?[\d.,]*\d\.?(?:e[-+]?\d+)?[-)%]?", re.I)
 _SPELT = r"(milli|centi|kilo)?(met(re|er)|gram|lit(re|er)|second)s?|minutes|degrees|percent"
 UNIT = re.compile(rf"{_UNIT}|{_SPELT}|[(\[].*[)\]]|\d+[sdn]|[-=:]+", re.I)  # 14n is a field's width
-BLANK = {"", "NA", "na", "?", "n/a", "#n/a", "n.a", "n.a.", "nan", "null", "<na>"}  # Na is sodium
+BLANK = {"", "?", "na", "n/a", "#n/a", "n.a", "n.a.", "nan", "null", "<na>"}  # but Na is sodium
 NO_NUMBER = re.compile(r"[-–—.*]+|none|missing|n\.?d\.?|#[a-z/0]+[!?]", re.I)
-CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?")
-DATE_NAME = re.compile(
-    r"^(?!.*(zone|step|interval))(?=.*(dat(e|um|a$)|day|time|when|yyyy|tag|zeit|jour|fecha|วัน|日))",
-    re.I,
-)
+CLOCK = re.compile(r"(?<!\d)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?")
+_WHEN = "dat(e|um|a$)|day|time|when|yyyy|tag|zeit|jour|fecha|วัน|日"
+DATE_NAME = re.compile(rf"^(?!.*(zone|step|interval)).*({_WHEN})", re.I)
 
 _WITH_UNIT = re.compile(
     rf"([$€£¥]?) ?([-+−]?(?:\d{{1,3}}(?:[ '’]\d{{3}})+(?:[.,]\d+)?|[\d.,]*\d)) ?({_UNIT}|[$€£¥]|)",
@@ -54,11 +52,6 @@ def tidy(text: object) -> str:
     return unicodedata.normalize("NFC", " ".join(str(text).split()))
 
 
-def folded(word: str) -> str:
-    """A word without its letter case, unless it is as short as Aa and AA."""
-    return word.casefold() if len(word) > 2 else word
-
-
 @lru_cache(maxsize=4096)
 def kind(cell: str) -> str:
     """A quick look at a cell: date, number, missing or word."""
@@ -69,13 +62,8 @@ def kind(cell: str) -> str:
         return "date"
     if NUMBER.fullmatch(cell) or (_WITH_UNIT.fullmatch(cell) and not UNIT.fullmatch(cell)):
         return "number"
-    return "missing" if folded(cell) in BLANK or NO_NUMBER.fullmatch(cell) else "word"
-
-
-def is_value(cell: str) -> bool:
-    """Whether a cell is one number or one date, with nothing else joined to it."""
-    joined = re.search(r"[;|\t]|:\d\d,|[-/]\d+[-/]\d+,", cell)
-    return not joined and kind(cell) in ("number", "date")
+    blank = cell.casefold() in BLANK and cell != "Na"
+    return "missing" if blank or NO_NUMBER.fullmatch(cell) else "word"
 
 
 def name_key(name: object) -> str:

@@ -3,25 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from fewnodes.data import cells, codes
 from fewnodes.data.cells import name_key
 from fewnodes.data.codes import MANY
 from fewnodes.data.layout import Grid
-from fewnodes.data.reading import Note, Options, Reading, Rule
+from fewnodes.data.reading import Options, Rule
 from fewnodes.errors import InputError, unknown
 
+Column = tuple[np.ndarray, Rule]
 GARBLED = re.compile(r"[\x80-\xff]{3}")  # as another alphabet looks in Windows-1252
-
-
-class ReadColumn(NamedTuple):
-    values: np.ndarray | pd.Series
-    rule: Rule
-    notes: list[Note]
 
 
 def find_column(frame: Iterable, name: object) -> str:
@@ -49,9 +42,9 @@ def is_quantity(values: np.ndarray, strays: np.ndarray) -> bool:
 
 def number_column(
     grid: Grid, name: str, options: Options, known: Rule | None, record: bool = False
-) -> ReadColumn | None:
+) -> Column | None:
     """A column as floats, or None if it is text. `known` is the rule by which training read it."""
-    typed, marks = grid.typed[name].to_numpy(), grid.decimal_marks
+    typed, marks = grid.typed[name], grid.decimal_marks
     if known and known.decimal and marks <= {r.decimal for r in (options.rules or {}).values()}:
         marks = {known.decimal}  # the new file shows no habit that the training file lacked
     plain = typed.dtype.kind in "iu" or typed.dtype.kind == "f" and "," not in marks
@@ -68,22 +61,18 @@ def number_column(
     traces = [*codes.declared_traces(grid.remarks, name), *(known.traces if known else ())]
     zeros += (dry := np.isin(values, traces)).sum()
     values[dry] = 0
-    found = codes.find_codes(values, name, grid.remarks, options, known, record)
+    found = codes.find_codes(values, name, grid.declared_codes, options, known, record)
     gaps.update({repr(f"{code:.15g}"): int((values == code).sum()) for code in found})
     values[np.isin(values, found)] = np.nan
     span = [] if np.isnan(values).all() else [float(np.nanmin(values)), float(np.nanmax(values))]
-    notes = _missing(name, +gaps)
     if rule.unit:
-        said = f"Column {name!r}: read the numbers without their unit, {rule.unit}."
-        notes.insert(0, Note("read", said))
+        grid.note("read", f"Column {name!r}: read the numbers without their unit, {rule.unit}.")
+    _note_gaps(grid, name, +gaps if span or not record else Counter())
     if zeros:
-        notes.append(
-            Note("assumed", f"Column {name!r}: took {zeros} trace or dry mark(s) as zero.")
-        )
-    if span and codes.is_amount(name) and len(np.unique(values[values < 0])) == 1:
-        said = f"Column {name!r}: kept {span[0]:g}. If that is a code, give it after --missing."
-        notes.append(Note("assumed", said))
-    return ReadColumn(values, rule._replace(codes=found, traces=traces, span=span), notes)
+        grid.note("assumed", f"Column {name!r}: took {zeros} trace or dry mark(s) as zero.")
+    if codes.is_amount(name) and len(np.unique(values[values < 0])) == 1:
+        grid.note("assumed", f"Column {name!r}: kept {span[0]:g}. If it is a code, give --missing.")
+    return values, rule._replace(codes=found, traces=traces, span=span)
 
 
 def _spelt_numbers(
@@ -98,7 +87,7 @@ def _spelt_numbers(
     commas = "," in marks and ("." not in marks or not any("." in cell for cell in column))
     numbers = cells.parse_numbers(column, "," if commas else ".")
     words = np.flatnonzero(np.isnan(numbers)).tolist()
-    from_zero = not codes.SIGNED.search(name) if record else codes.is_amount(name)
+    from_zero = not re.search(codes.SIGNED, name) if record else codes.is_amount(name)
     if from_zero and (known or len(words) < len(column)):
         numbers[[i for i in words if codes.NOTHING.fullmatch(written[i])]] = 0
     absent = [i for i in words if np.isnan(numbers[i])]
@@ -130,30 +119,24 @@ def _spelt_numbers(
     return values, rule, _tally(written, which, absent), zeros
 
 
-def text_column(grid: Grid, name: str, options: Options) -> ReadColumn:
-    """Words that differ only in letter case take their commonest spelling."""
+def text_column(grid: Grid, name: str, options: Options) -> Column:
+    """Words that differ only in letter case take their commonest spelling. Aa and AA stay apart."""
     written, which = grid.cells(name)
-    words = cells.tidy("\0".join(written)).split("\0")
-    keys, blank = [*map(cells.folded, words)], cells.BLANK | {*map(cells.folded, options.missing)}
-    absent = [i for i, key in enumerate(keys) if key in blank]
-    values, notes = np.array(words, dtype=object), _missing(name, _tally(written, which, absent))
-    if len(set(keys)) < len(keys) and (merged := len(set(words)) - len(set(keys))):
-        spelling = {cells.folded(w): w for w, _ in Counter(values[which]).most_common()[::-1]}
-        values[:] = [spelling[key] for key in keys]
-        rare, usual = next((a, b) for a, b in zip(words, values, strict=True) if a != b)
-        said = f"Column {name!r}: merged {merged} spelling(s) in another letter case, such as "
-        notes.insert(0, Note("read", f"{said}{rare!r} with {usual!r}."))
-    values[absent] = None
-    return ReadColumn(values[which], Rule("text"), notes)
-
-
-def gathered(grid: Grid, columns: dict[str, ReadColumn]) -> Reading:
-    return Reading(
-        pd.DataFrame({name: column.values for name, column in columns.items()}, copy=False),
-        {name: column.rule for name, column in columns.items()},
-        [note for column in columns.values() for note in column.notes],
-        pd.Series(grid.body.numbers),
-    )
+    text = cells.tidy("\0".join(written))
+    blank = cells.BLANK | {*map(str.casefold, options.missing)}
+    words, keys = np.array(text.split("\0"), dtype=object), text.casefold().split("\0")
+    absent = [i for i, key in enumerate(keys) if key in blank and words[i] != "Na"]
+    if len(set(keys)) < len(keys):
+        usual = {
+            w.casefold(): w for w, _ in Counter(words[which]).most_common()[::-1] if len(w) > 2
+        }
+        if rare := sorted({word for word in words if usual.get(word.casefold(), word) != word}):
+            said = f"merged {len(rare)} spelling(s) in another letter case, such as {rare[0]!r}"
+            grid.note("read", f"Column {name!r}: {said} with {usual[rare[0].casefold()]!r}.")
+        words[:] = [usual.get(word.casefold(), word) for word in words]
+    words[absent] = None
+    _note_gaps(grid, name, _tally(written, which, absent))
+    return words[which], Rule("text")
 
 
 def _tally(written: list[str], which: np.ndarray, absent: list[int]) -> Counter[str]:
@@ -161,6 +144,6 @@ def _tally(written: list[str], which: np.ndarray, absent: list[int]) -> Counter[
     return Counter(repr(mark) if mark else "empty" for mark in marks)
 
 
-def _missing(name: str, gaps: Counter[str]) -> list[Note]:
-    tally = ", ".join(f"{count} {mark}" for mark, count in gaps.most_common(8))
-    return [Note("missing", f"Column {name!r}: {gaps.total()} missing ({tally}).")] if gaps else []
+def _note_gaps(grid: Grid, name: str, gaps: Counter[str]) -> None:
+    if tally := ", ".join(f"{count} {mark}" for mark, count in gaps.most_common(8)):
+        grid.note("missing", f"Column {name!r}: {gaps.total()} missing ({tally}).")

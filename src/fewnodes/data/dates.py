@@ -88,43 +88,30 @@ def _days(parts: dict[str, np.ndarray], thai: bool) -> pd.Series:
     buddhist = thai and (year[short] > SOON % 100).all()
     year = np.where(short, 2500 + year if buddhist else SOON - (SOON - year) % 100, year)
     year = np.where(year >= 2400, year - BUDDHIST_ERA, year)
-    first = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    days = first.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
-    real = (days.astype(first.dtype) == first) & (month >= 1) & (month <= 12)
-    days[~real | (year < 1700) | (year > 2200)] = "NaT"
-    return pd.Series(pd.to_datetime(days)).dt.as_unit(pd.to_datetime(["2000-01-01"]).unit)
+    days = pd.to_datetime({"year": year, "month": month, "day": day}, errors="coerce")
+    return days.where((year >= 1700) & (year <= 2200) & (np.maximum(month, day) <= 31) & (day > 0))
 
 
-def from_water_years(texts: list[str], named: str, start: int) -> tuple[list[str], int]:
-    """Dates, and the month in which their years start, from "year month day" or "year day".
+def from_parts(parts: np.ndarray, kinds: list[str], start: int) -> tuple[list[str], int]:
+    """Dates from a year, a day and perhaps a month, and the month that starts a water year, or 0.
 
-    A water year is known by its name, or by running on through New Year. `named` is the kind of
-    the columns' names. A day of the year counts from January unless it restarts with the year.
+    A water year is known by its name, or by running on through New Year. A day of the year counts
+    from January, unless it starts again with each water year.
     """
-    year, *rest = np.array([text.split() for text in texts], dtype=int).T
-    day, steps, water = rest[-1], np.diff(year), named.startswith("water year")
-    month = rest[0] if len(rest) > 1 else np.rint(day / 30.5).astype(int) % 12 + 1
-    new_year = np.diff(31 * month + day if len(rest) > 1 else day) < -360
-    restarts = steps[new_year].any()
-    counted = len(rest) == 1 and (named.endswith("water day") or water and restarts)
-    if new_year.any() and not restarts and not counted:
-        changes = np.flatnonzero(steps == 1) + 1
-        whole = month[0] if len(set(texts)) >= 365 else start or OCTOBER
-        start = int(month[changes[0]] if changes.size else whole)
-    elif counted or water and not new_year.any():
+    year, day, monthly, named = parts[0], parts[-1], len(parts) == 3, kinds[0] == "water year"
+    month = parts[1] if monthly else np.rint(day / 30.5).astype(int) % 12 + 1
+    steps, new_year = np.diff(year), np.diff(31 * month * monthly + day) < -360
+    counted = kinds[-1] == "water day" or not monthly and named and steps[new_year].any()
+    if counted or named and not new_year.any():
         start = start or OCTOBER
-    if start < 2:
-        return texts, 0
-    year = first_year(year, start)
-    if len(rest) > 1:
+    elif new_year.any() and not steps[new_year].any():
+        firsts = [*month[1:][steps == 1], month[0] if len(day) >= 365 else start or OCTOBER]
+        start = int(firsts[0])
+    year, start = first_year(year, start), start * (start > 1)
+    if monthly:
         return [*map("{} {} {}".format, year + (month < start), month, day)], start
-    first = ((year - 1970) * 12 + start - 1).astype("datetime64[M]").astype("datetime64[D]")
+    opening = pd.to_datetime({"year": year, "month": start or 1, "day": 1}, errors="coerce")
     if counted:
-        return (first + day.astype("timedelta64[D]") - np.timedelta64(1)).astype(
-            str
-        ).tolist(), start
-    opening = (first - first.astype("datetime64[Y]")).astype(int) + 1
-    closing = np.r_[
-        False, (steps == 0) & (np.diff(day) == 1)
-    ]  # a leap year ends on that number too
-    return [*map("{} {:03}".format, year + (day < opening + closing), day)], start
+        return np.datetime_as_string(opening + pd.to_timedelta(day - 1, "D"), "D").tolist(), start
+    closing = np.r_[False, (steps == 0) & (np.diff(day) == 1)] & (start > 0)  # in a leap year
+    return [*map("{} {:03}".format, year + (day < opening.dt.day_of_year + closing), day)], start

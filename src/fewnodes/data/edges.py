@@ -2,16 +2,19 @@
 
 import re
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from fewnodes.data.cells import UNIT, decimal_marks, kind, parse_numbers, without_unit
-from fewnodes.data.sheet import Row, Sheet
+from fewnodes.data.sheet import SAMPLE, Row, Sheet, split
 from fewnodes.errors import InputError
 
 PREAMBLE, FOOTER = 10_000, 200  # the most lines above the data, and below them
 LONG_RUN = 50  # so many rows of data are the table, whatever follows
+UNSPLIT = re.compile(r"[;|\t]|\S,\S|^[-+.\d]+(?: +[-+.\d?]+)+$")  # a cell that is really several
+WHOLE_VALUE = re.compile(r"[-+−]?(\d[\d. ]*)?,\d+(\.\d+)?|\d{1,3}([, ]\d{3})+(\.\d+)?")
 MOST = 0.8  # of the columns of values have a word in a header
 SUMMARIES = {  # each statistic, with the labels that may stand for it
     "sum": r"(grand |sub)?total[se]?|sum(me|ma)?|gesamt|soma|somme|รวม|合計|",
@@ -34,15 +37,41 @@ def is_units(row: Row) -> bool:
     return sum(bool(UNIT.fullmatch(cell)) for cell in row) >= filled(row) / 2
 
 
+def long_run(sheet: Sheet, separators: str) -> tuple[str, list[Row]]:
+    """The separator under which most lines split alike into whole values, and a sample of them."""
+    runs: dict[tuple[str, int], list[Row]] = {}
+    named = set()
+    sample = sheet.sample()
+    for separator, i in product(separators, sorted({*range(min(SAMPLE, len(sheet))), *sample})):
+        line = sheet.line(i)[:20_000]
+        row = split(" ".join(line.split()) if separator == " " else line, separator)
+        if not is_silent(row) and i in sample:
+            runs.setdefault((separator, len(row)), []).append(row)
+        if all(kind(cell) in ("word", "missing") and not UNSPLIT.search(cell) for cell in row):
+            named.add((separator, len(row)))
+
+    def merit(run: tuple[str, int]) -> tuple[float, bool]:
+        return sum(map(_weight, runs[run])) * (2 if run in named else 1), run[1] > 1
+
+    best = max(runs, key=merit, default=(separators[0], 0))
+    return best[0], runs.get(best, [])
+
+
+def _weight(row: Row) -> float:
+    """A line counts from once to ten times by its share of values; half if a cell is several."""
+    if len(row) == 1 and re.search(r"\d +\S", row[0]) and kind(row[0]) != "number":
+        return 0.5
+    whole = [c for c in row[:30] if not UNSPLIT.search(c) or WHOLE_VALUE.fullmatch(c)]
+    share = sum(kind(cell) in ("number", "date") for cell in whole) / len(row[:30])
+    return (1 + 9 * share) / (1 if len(whole) == len(row[:30]) else 2)
+
+
 class Profile:
-    """A sample of the rows of that width which holds most values, and their columns' kinds."""
+    """What a sheet's rows of data look like, judged well below the top of their run."""
 
     def __init__(self, sheet: Sheet) -> None:
-        by_width: dict[int, list[Row]] = {}
-        for row in map(sheet.row, sheet.sample()):
-            by_width.setdefault(len(row), []).extend([] if is_silent(row) else [row])
-        alike = max(reversed(by_width.values()), key=lambda r: len(r) + 4 * sum(map(_values, r)))
-        valued = [row for row in alike if _values(row)]
+        _, alike = long_run(sheet, sheet.separator)
+        valued = [row for row in alike if {"number", "date"} & set(map(kind, row))]
         self.rows = valued[len(valued) // 3 :] if len(valued) > len(alike) / 4 else alike
         self.width = max(map(len, self.rows), default=1)
         self.filled = max(map(filled, self.rows), default=1)
@@ -86,10 +115,6 @@ class Profile:
             return len(row) >= self.width or self.is_wide(row) and not self.words(row)
         labelled_gaps = kind(row[0]) == "word" and not is_units(row[:1]) and not self.words(row)
         return len(row) >= self.width and self.date is None and (labelled_gaps or not is_units(row))
-
-
-def _values(row: Row) -> int:
-    return sum(kind(cell) in ("number", "date") for cell in row)
 
 
 def find_start(sheet: Sheet, profile: Profile) -> int:

@@ -1,10 +1,10 @@
 """Which line names the columns of the long run of data."""
 
 import re
-from collections import Counter
-from itertools import pairwise
 
-from fewnodes.data.cells import DATE_NAME, kind, name_key
+import numpy as np
+
+from fewnodes.data.cells import CLOCK, DATE_NAME, kind, name_key
 from fewnodes.data.edges import LONG_RUN, MOST, Profile, filled, find_start, is_silent, is_units
 from fewnodes.data.reading import Options
 from fewnodes.data.sheet import Row, Sheet
@@ -13,8 +13,8 @@ from fewnodes.errors import InputError
 KEY = re.compile(r".*[:=]|station|site|gauge|river|name|units?|source|parameter", re.I)
 
 
-def find_top(sheet: Sheet, profile: Profile, options: Options) -> tuple[int | None, int]:
-    """The header's index among the lines, if there is a header, and that of the first data."""
+def find_top(sheet: Sheet, profile: Profile, options: Options) -> tuple[Row, int | None, int]:
+    """The names and the index of their line, if there is a header, and that of the first data."""
     header = _known_header(sheet, options)
     start = find_start(sheet, profile) if header is None else header
     if header is None and options.header_line != 0:
@@ -24,12 +24,22 @@ def find_top(sheet: Sheet, profile: Profile, options: Options) -> tuple[int | No
     if header is None:
         while start and profile.may_be_data(row := sheet.row(start - 1)) and not profile.words(row):
             start -= 1
-        return None, start
-    below = range(header + 1, len(sheet))
-    return header, next((i for i in below if profile.may_be_data(sheet.row(i))), len(sheet))
+        return [], None, start
+    below, names = range(header + 1, len(sheet)), _names_in(sheet, header)
+    start = next((i for i in below if profile.may_be_data(sheet.row(i))), len(sheet))
+    if len(names) == profile.width - 1 > 1 and start < len(sheet):
+        rows, time = profile.rows, (profile.date or 0) + 1
+        keyed = 0 not in profile.values or sheet.line(start).startswith(
+            ('"', f"1{sheet.separator}")
+        )
+        if sheet.separator == " " and all(CLOCK.match("".join(r[time : time + 1])) for r in rows):
+            names.insert(time, "hh:mm")  # a date and its time share a name
+        elif keyed and len({row[0] for row in rows}) == len(rows) and any(r[-1] for r in rows):
+            names.insert(0, "")  # R gives the rows' names no header
+    return names, header, start
 
 
-def names_in(sheet: Sheet, index: int) -> Row:
+def _names_in(sheet: Sheet, index: int) -> Row:
     """A line's cells as names, without the mark that makes a header a comment too."""
     first, *rest = sheet.row(index) or [""]
     if sheet.separator == " " and rest:  # a unit in brackets belongs to the name before it
@@ -43,7 +53,7 @@ def _known_header(sheet: Sheet, options: Options) -> int | None:
     """The line that names the columns of a model, or else the one that the user named."""
     if wanted := set(options.rules or ()):
         lines = range(min(LONG_RUN, len(sheet)))
-        found = [i for i in lines if wanted <= set(map(name_key, names_in(sheet, i)))]
+        found = [i for i in lines if wanted <= set(map(name_key, _names_in(sheet, i)))]
         if len(found) == 1 and (len(wanted) > 1 or not found[0]):
             return found[0]
     if options.header_line and options.header_line not in sheet.numbers:
@@ -53,7 +63,7 @@ def _known_header(sheet: Sheet, options: Options) -> int | None:
 
 def _header_above(sheet: Sheet, profile: Profile, start: int) -> int | None:
     """The line that names the columns best, however far above it is; of equals, the lowest."""
-    lines = {i: names_in(sheet, i) for i in reversed(range(start))}
+    lines = {i: _names_in(sheet, i) for i in reversed(range(start))}
     nearest = next((i for i, names in lines.items() if not is_units(names)), None)
     prose = sheet.separator == " "  # then any sentence splits into what looks like names
 
@@ -75,7 +85,7 @@ def _header_above(sheet: Sheet, profile: Profile, start: int) -> int | None:
         spare = len(names) > profile.width or prose and len(names) < profile.width
         return dated(i), not is_units(names), not in_data, distinct, -remark, not spare
 
-    able = [i for i, names in lines.items() if _may_be_names(names, profile) and fits(i)]
+    able = [i for i, names in lines.items() if fits(i) and _may_be_names(names, profile)]
     best = max(able, key=merit, default=None)
     if best is None or profile.date is None or dated(best) or profile.filled > 2:
         return best
@@ -88,16 +98,12 @@ def _may_be_names(names: Row, profile: Profile) -> bool:
     """Whether a line has words over values, and is no key with its value, as "Station: Mill" is."""
     kinds = set(map(kind, names))
     one_short = len(names) == profile.width - 1 and "word" in kinds
-    if not (profile.values and profile.is_wide(names) and (profile.words(names) or one_short)):
-        return False
-    if (
-        "number" in kinds
-        and len(names) != profile.width
-        and abs(filled(names) - profile.filled) > 1
-    ):
+    uneven = len(names) != profile.width and abs(filled(names) - profile.filled) > 1
+    if not (profile.words(names) or one_short and profile.values) or "number" in kinds and uneven:
         return False
     colon = names[0].endswith(":") and not names[-1].endswith(":")
-    return not (colon or "date" in kinds or KEY.fullmatch(profile.date_cell(names)))
+    key = colon or "date" in kinds or KEY.fullmatch(profile.date_cell(names))
+    return profile.is_wide(names) and not key
 
 
 def _passed_for_data(row: Row, profile: Profile) -> bool:
@@ -116,7 +122,6 @@ def _counts_up(row: Row) -> bool:
     numbers = [cell for cell in row if kind(cell) == "number"]
     if len(numbers) < 2 or not all(re.fullmatch(r"[1-9]\d{2,3}", cell) for cell in numbers):
         return False
-    steps = Counter(int(b) - int(a) for a, b in pairwise(numbers))
-    [(step, count)] = steps.most_common(1)
-    even = count > MOST * steps.total() and min(steps) > 0 and (step <= 10 or count > 1)
-    return even and (len(numbers) > 3 or kind(row[0]) != "number")
+    steps = np.diff([*map(int, numbers)])
+    even = (steps == np.median(steps)).mean() > MOST and (steps[0] <= 10 or len(steps) > 1)
+    return even and min(steps) > 0 and (len(numbers) > 3 or kind(row[0]) != "number")

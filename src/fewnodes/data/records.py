@@ -5,17 +5,21 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from fewnodes.data.calendars import unrolled
 from fewnodes.data.cells import name_key
 from fewnodes.data.columns import find_column
 from fewnodes.data.days import by_day, every_day
-from fewnodes.data.layout import File, find_grid, opened
-from fewnodes.data.reading import FOR_RECORDS, Names, Note, Options, Reading, as_list
+from fewnodes.data.files import opened
+from fewnodes.data.layout import File, Grid, find_grid
+from fewnodes.data.reading import FOR_RECORDS, Names, Note, Options, Reading, Rule, as_list
 from fewnodes.data.series import measurements, quantities
 from fewnodes.data.timing import find_timing
 from fewnodes.errors import InputError, at_least
+
+Series = tuple[Path, pd.Series, Rule]
 
 
 def read_record(
@@ -77,7 +81,8 @@ def parse_record(
     if both := [name for name in options.daily_sum if name_key(name) in how]:
         raise InputError(f"{both[0]!r} is in both --daily-mean and --daily-sum. Choose one.")
     how |= {name_key(name): "sum" for name in options.daily_sum}
-    wanted, parts, timings, seen = {*map(name_key, as_list(keep)), *how}, [], [], list[str]()
+    wanted = {*map(name_key, as_list(keep)), *how}
+    series, notes, timings, seen = list[Series](), list[Note](), [], list[str]()
     for file in paths:
         with opened(file, options) as sheet:
             days = unrolled(sheet)
@@ -87,42 +92,38 @@ def parse_record(
             timings.append(timing := find_timing(grid, replace(options, date=named)))
             divider, levels = quantities(grid, timing, wanted)
             for level, rows in levels.items():
-                own = replace(grid, body=grid.body.take(rows)) if divider else grid
-                read = measurements(own, [*timing.columns, divider], level, wanted, options)
-                read = by_day(read, timing.stamps.iloc[rows], how, wanted)
-                notes = [*grid.body.notes, *timing.notes, *read.notes]
-                parts.append((Path(file), replace(read, notes=notes)))
-                seen += [*grid.places, *read.frame]
+                own = Grid(grid.body.take(rows), grid.header, grid.remarks) if divider else grid
+                columns = measurements(own, [*timing.columns, divider], level, wanted, options)
+                values = {name: column for name, (column, _) in columns.items()}
+                frame = by_day(pd.DataFrame(values, timing.rows[rows]), own.body, how, wanted)
+                series += [(Path(file), frame[name], columns[name][1]) for name in frame]
+                seen += [*grid.places, *frame]
+        notes += [Note(kind, f"{Path(file).name}: {text}") for kind, text in sheet.notes]
     for name in (*options.date, *options.daily_mean, *options.daily_sum) if strict else ():
         find_column(dict.fromkeys(seen), name)
     orders = {timing.order for timing in timings} - {""}
     order = options.date_order or (orders.pop() if len(orders) == 1 else "")
     later = replace(options, date_order=order, year_start=max(t.year_start for t in timings))
-    return replace(_joined(parts), options=later.settings(FOR_RECORDS))
+    return replace(_joined(series, list(dict.fromkeys(notes))), options=later.settings(FOR_RECORDS))
 
 
-def _joined(parts: list[tuple[Path, Reading]]) -> Reading:
+def _joined(series: list[Series], notes: list[Note]) -> Reading:
     """Columns of one name are one series if they agree, and else take their files' names."""
-    notes = [Note(kind, f"{p.name}: {text}") for p, part in parts for kind, text in part.notes]
-    notes = list(dict.fromkeys(notes))
-    if len(parts) == 1:
-        return replace(parts[0][1], notes=notes)
-    namesakes: dict[str, list[tuple[Path, Reading, str]]] = {}
-    for path, part in parts:
-        for name in part.frame:
-            namesakes.setdefault(name_key(name), []).append((path, part, name))
+    namesakes: dict[tuple[str, int], list[Series]] = {}
+    for place, one in enumerate(series):  # within a single file, T and t stay apart
+        alone = series[0][0] == series[-1][0]
+        namesakes.setdefault((name_key(one[1].name), place * alone), []).append(one)
     columns, rules = {}, {}
     for group in namesakes.values():
-        sides = pd.concat([part.frame[name] for _, part, name in group], axis=1, sort=True)
-        _, first, name = group[0]
-        if not (sides.max(axis=1) > sides.min(axis=1)).any():
-            columns[name], rules[name] = sides.max(axis=1), first.rules[name]
+        sides = pd.concat([values for _, values, _ in group], axis=1, sort=True)
+        name, highest = sides.columns[0], np.fmax.reduce(sides.to_numpy(), axis=1)
+        if not sides.lt(highest, axis=0).any(axis=None):
+            columns[name], rules[name] = pd.Series(highest, sides.index), group[0][2]
             continue
-        apart = {f"{path.stem} {own}": (part, own) for path, part, own in group}
+        apart = {f"{path.stem} {values.name}": (values, rule) for path, values, rule in group}
         if len(apart) < len(group):
             raise InputError(f"Two columns of different values are both {name!r}. Rename one.")
-        for new, (part, own) in apart.items():
-            columns[new], rules[new] = part.frame[own], part.rules[own]
-        said = f"The files differ on {name!r}, so the columns are {', '.join(apart)}."
-        notes.append(Note("read", said))
+        for new in apart:
+            columns[new], rules[new] = apart[new]
+        notes.append(Note("read", f"The files differ on {name!r}, giving {', '.join(apart)}."))
     return Reading(every_day(pd.concat(columns, axis=1, sort=True)), rules, notes)

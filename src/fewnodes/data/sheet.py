@@ -1,9 +1,10 @@
-"""A file's lines of text, and the limits on their size."""
+"""A file's lines of text, the notes on how they were read, and the limits on their size."""
 
+import copy
 import csv
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+import io
+import re
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,66 +16,59 @@ LIMITS = {"megabytes": 200, "rows": 2_000_000, "columns": 2_000, "cells": 20_000
 SAMPLE = 60  # lines that show what the data look like
 
 
-@dataclass(frozen=True)
 class Sheet:
     """Lines as spans of one text, so that only those that are looked at become Python objects."""
 
-    text: bytes
-    starts: np.ndarray
-    ends: np.ndarray
-    numbers: np.ndarray  # of those lines in the file
-    separator: str = ","
-    notes: Sequence[Note] = ()
-    workbook: bool = False
-
-    @classmethod
-    def of(cls, text: str) -> Self:
-        data = text.encode(errors="replace")
-        breaks = np.frombuffer(data, np.uint8) == ord("\n")
-        within_limits(rows=int(np.count_nonzero(breaks)))
-        edges = np.r_[0, np.flatnonzero(breaks) + 1, len(data)]
-        return cls(data, edges[:-1], edges[1:], np.arange(1, len(edges)))
+    def __init__(self, text: str, separator: str = ",", workbook: bool = False) -> None:
+        if not re.search(r'[^\s,;|"]', text):
+            raise InputError("It is empty. Save the table again.")
+        self.text, self.separator = text.encode(errors="replace"), separator
+        self.bytes, self.workbook = np.frombuffer(self.text, np.uint8), workbook
+        within_limits(rows=np.count_nonzero(breaks := self.bytes[:-1] == ord("\n")))
+        edges = np.r_[0, np.flatnonzero(breaks) + 1, len(self.text)]
+        self.starts, self.ends, self.numbers = edges[:-1], edges[1:], np.arange(1, len(edges))
+        self.notes: list[Note] = []  # shared with every sheet that is taken from this one
 
     def __len__(self) -> int:
         return len(self.starts)
+
+    def note(self, kind: Any, text: str) -> None:
+        self.notes.append(Note(kind, text))
 
     def line(self, index: int) -> str:
         return self.text[self.starts[index] : self.ends[index]].decode().rstrip("\n")
 
     def row(self, index: int) -> Row:
-        row = split(self.line(index), self.separator)
-        within_limits(columns=len(row))
+        within_limits(columns=len(row := split(self.line(index), self.separator)))
         return row
 
     def sample(self) -> list[int]:
         """Lines from first to last, and the last ten in case a preamble fills most of the file."""
-        every = range(len(self))
-        return sorted({*every[:: len(self) // SAMPLE + 1], *every[-10:]})
+        return sorted({*range(0, len(self), len(self) // SAMPLE + 1), *range(len(self))[-10:]})
 
     def count(self, character: str) -> np.ndarray:
-        """How often each line holds the character."""
-        found = np.frombuffer(self.text, np.uint8) == ord(character)
-        within_limits(cells=int(np.count_nonzero(found)) / 2)  # a cell may have two quotes
-        places = np.flatnonzero(found)
-        return places.searchsorted(self.ends) - places.searchsorted(self.starts)
+        """How often a character comes between the start of each line and that of the next."""
+        return np.add.reduceat(self.bytes == ord(character), self.starts, dtype=np.uint16)
 
     def take(self, at: np.ndarray) -> Self:
-        return replace(self, starts=self.starts[at], ends=self.ends[at], numbers=self.numbers[at])
+        part = copy.copy(self)
+        part.starts, part.ends, part.numbers = self.starts[at], self.ends[at], self.numbers[at]
+        return part
 
-    def runs(self) -> list[memoryview]:
-        """The lines' text, in a piece for each unbroken run of them."""
-        broken = self.starts[1:] != self.ends[:-1]
-        spans = zip(self.starts[np.r_[True, broken]], self.ends[np.r_[broken, True]], strict=True)
-        return [memoryview(self.text)[start:end] for start, end in spans]
+    def stream(self) -> io.BytesIO:
+        """These lines as a file. An unbroken run needs no copy, but may have more text after it."""
+        if (self.starts[1:] != self.ends[:-1]).any():
+            spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+            return io.BytesIO(b"".join(self.text[start:end] for start, end in spans))
+        (whole := io.BytesIO(self.text)).seek(self.starts[0])
+        return whole
 
 
-def within_limits(**sizes: float) -> None:
+def within_limits(**sizes: Any) -> None:
     for name, size in sizes.items():
         if size > LIMITS[name]:
-            raise InputError(
-                f"It has {size:,.0f} {name}, past the limit of {LIMITS[name]:,}. "
-                "Keep only the rows and columns that you need."
-            )
+            said = f"It has {size:,.0f} {name}, past the limit of {LIMITS[name]:,}."
+            raise InputError(f"{said} Keep only the rows and columns that you need.")
 
 
 def split(line: str, separator: str) -> Row:

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 import pandas as pd
 
 from fewnodes.data.cells import name_key
-from fewnodes.data.columns import gathered, number_column, text_column
-from fewnodes.data.layout import File, find_grid, opened
+from fewnodes.data.columns import number_column, text_column
+from fewnodes.data.files import opened
+from fewnodes.data.layout import File, find_grid
 from fewnodes.data.reading import DEFAULTS, FOR_FILES, Names, Options, Reading, as_list
 from fewnodes.errors import InputError
 
@@ -50,25 +50,23 @@ def parse_table(
 ) -> Reading:
     """The whole result behind `read_table`."""
     words, needed = ({name_key(name) for name in as_list(names)} for names in (text, only))
-    columns = {}
+    columns, rules, written = {}, {}, pd.DataFrame()
     with opened(path, options) as sheet:
         grid = find_grid(sheet, options)
         for name in grid.places:
-            if name_key(name) in words:  # this dtype tells the estimators that it is no quantity
-                read = text_column(grid, name, options)
-                columns[name] = read._replace(values=pd.Series(read.values, dtype="string"))
-                continue
+            column, key = None, name_key(name)
             try:
-                column = number_column(grid, name, options, options.rule(name))
+                if key not in words:
+                    column = number_column(grid, name, options, options.rule(name))
             except InputError:
-                if name_key(name) in needed or not (needed or IDENTIFIER.search(name)):
+                if key in needed or not (needed or IDENTIFIER.search(name)):
                     raise
-                column = None
-            columns[name] = column or text_column(grid, name, options)
-        reading = gathered(grid, columns)
-        notes, later = [*grid.body.notes, *reading.notes], options.settings(FOR_FILES)
-        reading = replace(reading, notes=notes, options=later)
-        if options.rules is None:
-            return reading
-        written = grid.written.map(str.strip).set_axis(reading.lines)
-    return replace(reading, written=written.reindex(sorted([*reading.lines, *grid.empty_lines])))
+            values, rules[name] = column or text_column(grid, name, options)
+            # The dtype "string" tells the estimators that a column is no quantity.
+            columns[name] = pd.Series(values, dtype="string") if key in words else values
+        lines = pd.Series(grid.body.numbers)
+        if options.rules is not None:
+            written = grid.written.map(str.strip).set_axis(lines)
+            written = written.reindex(sorted([*lines, *grid.empty_lines]))
+    frame, later = pd.DataFrame(columns, copy=False), options.settings(FOR_FILES)
+    return Reading(frame, rules, sheet.notes, lines, later, written)

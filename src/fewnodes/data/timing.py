@@ -9,9 +9,9 @@ import pandas as pd
 
 from fewnodes.data.cells import DATE_NAME, kind, name_key
 from fewnodes.data.columns import find_column
-from fewnodes.data.dates import date_numbers, from_water_years, month_number, parse_days
+from fewnodes.data.dates import date_numbers, from_parts, month_number, parse_days
 from fewnodes.data.layout import Grid
-from fewnodes.data.reading import Note, Options
+from fewnodes.data.reading import Options
 from fewnodes.errors import InputError, one_of
 
 PARTS = {
@@ -31,11 +31,10 @@ FAR = np.timedelta64(300, "D")  # a lone date so far from all the others is a sl
 
 
 class Timing(NamedTuple):
-    stamps: pd.Series  # a number for each distinct moment, indexed by day
+    rows: pd.MultiIndex  # each row's date, and its moment: a number for each distinct time
     columns: list[str]
     order: str  # "dmy" or "mdy", where that matters
     year_start: int  # the month in which a water year starts, or 0
-    notes: list[Note]
 
 
 def date_part(name: str) -> str:
@@ -50,29 +49,26 @@ def find_timing(grid: Grid, options: Options) -> Timing:
     names = [name for name in names if name not in clocks] or names
     if all(map(date_part, names)):
         names.sort(key=lambda name: list(PARTS).index(date_part(name)))
-    (written, which), start, notes = _together(grid, names), options.year_start, []
-    shape = r"\d{4} \d\d? \d\d?" if len(names) == 3 else r"\d{4} \d{1,3}"
-    in_parts = len(names) > 1 and date_part(names[-1]) != "month"
-    if in_parts and all(re.fullmatch(shape, text) for text in written):
-        written = [t if len(names) == 3 else t[:5] + t[5:].zfill(3) for t in written]
-        named = ",".join(map(date_part, names))
-        texts, start = from_water_years([written[i] for i in which], named, start)
+    (written, which), start = _together(grid, names), options.year_start
+    shape = {2: r"\d{4} \d{1,3}", 3: r"\d{4} \d\d? \d\d?"}.get(len(names))
+    if shape and date_part(names[-1]) != "month" and all(re.fullmatch(shape, t) for t in written):
+        parts = np.array([text.split() for text in written], dtype=int)[which].T
+        texts, start = from_parts(parts, [*map(date_part, names)], start)
         written, which = _distinct(texts)
         if start:
             said = f"Took {names[0]!r} as water years that start in month {start}, each named "
-            notes.append(Note("assumed", said + "after the year in which most of it falls."))
+            grid.note("assumed", said + "after the year in which most of it falls.")
     thai = bool(re.search("[ก-๙]", "".join([*grid.places, grid.remarks])))
     days, order, short = parse_days(written, order, thai)
     if fault := _fault(days):
-        wrong, what = fault
-        line = grid.body.numbers[np.argmax(which == wrong)]
-        raise InputError(f"{written[wrong][:60]!r} in line {line}, column {names[0]!r}, {what}")
+        line = grid.body.numbers[np.argmax(which == (wrong := fault[0]))]
+        raise InputError(f"{written[wrong][:60]!r} in line {line}, column {names[0]!r}, {fault[1]}")
     if short:
-        said = f"Took two-digit years as {days.min():%Y} to {days.max():%Y}."
-        notes.append(Note("assumed", f"{said} If not, write all four."))
+        years = f"{days.min():%Y} to {days.max():%Y}"
+        grid.note("assumed", f"Took two-digit years as {years}. If not, write all four.")
     moments = _together(grid, names + clocks)[1] if clocks else which
-    stamps = pd.Series(moments, pd.DatetimeIndex(days.to_numpy()[which], name="date"))
-    return Timing(stamps, names + clocks, order, start, notes)
+    rows = pd.MultiIndex.from_arrays([days.to_numpy()[which], moments], names=["date", "moment"])
+    return Timing(rows, names + clocks, order, start)
 
 
 def _whole(cell: str) -> str:

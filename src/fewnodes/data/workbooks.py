@@ -3,7 +3,6 @@
 import io
 import re
 import zlib
-from dataclasses import replace
 from string import ascii_uppercase
 from zipfile import BadZipFile, ZipFile
 
@@ -11,7 +10,7 @@ import numpy as np
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from fewnodes.data.cells import kind
-from fewnodes.data.reading import Note, Options, listed
+from fewnodes.data.reading import Options, listed
 from fewnodes.data.sheet import Row, Sheet, joined, within_limits
 from fewnodes.errors import InputError, one_of
 
@@ -27,7 +26,7 @@ def read_workbook(raw: bytes, options: Options) -> Sheet:
     """The named sheet, or else the first visible one with two rows of numbers, or the fullest."""
     sheets = {}
     try:
-        raw, notes = _as_shown(raw, options) if raw.startswith(b"PK") else (raw, [])
+        raw, strays = _as_shown(raw, options) if raw.startswith(b"PK") else (raw, [])
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         if options.sheet and (options.sheet in book.sheet_names or options.rules is None):
@@ -42,14 +41,14 @@ def read_workbook(raw: bytes, options: Options) -> Sheet:
     except InputError:
         raise
     except DAMAGE:
-        raise InputError(
-            "The workbook is damaged, locked or too large. Save the table alone as CSV or .xlsx."
-        ) from None
+        said = "The workbook is damaged, locked or too large. Save the table alone as CSV or .xlsx."
+        raise InputError(said) from None
+    sheet = Sheet("\n".join(joined(row, ",") for row in sheets.get(name, [])), workbook=True)
     if len(names) > 1:
-        said = f"Read the sheet {name!r}. --sheet chooses among {listed(names)}."
-        notes = [Note("assumed", said), *notes]
-    text = "\n".join(joined(row, ",") for row in sheets.get(name, []))
-    return replace(Sheet.of(text), notes=notes, workbook=True)
+        sheet.note("assumed", f"Read the sheet {name!r}. --sheet chooses among {listed(names)}.")
+    if strays:
+        sheet.note("skipped", f"Skipped stray cells far from the rest: {listed(strays)}.")
+    return sheet
 
 
 def _rows(sheet: CalamineSheet, merges: bool) -> list[Row]:
@@ -70,7 +69,7 @@ def _text(cell: object) -> str:
     return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
 
 
-def _as_shown(raw: bytes, options: Options) -> tuple[bytes, list[Note]]:
+def _as_shown(raw: bytes, options: Options) -> tuple[bytes, list[str]]:
     """The workbook with percentages as text, and no strays: calamine would allot the void."""
     source, copy, strays = ZipFile(io.BytesIO(raw)), io.BytesIO(), list[str]()
     within_limits(megabytes=sum(part.file_size for part in source.infolist()) / 1e6 / UNZIPPED)
@@ -94,8 +93,7 @@ def _as_shown(raw: bytes, options: Options) -> tuple[bytes, list[Note]]:
             far = _strays(part) if name.startswith("xl/worksheets/") else set()
             target.writestr(name, CELL.sub(shown, part) if far or percent else part)
             strays += sorted(map(bytes.decode, far))
-    said = f"Skipped stray cells far from the rest: {listed(strays)}."
-    return copy.getvalue(), [Note("skipped", said)] if strays else []
+    return copy.getvalue(), strays
 
 
 def _percent_styles(styles: bytes) -> set[bytes]:
