@@ -1,10 +1,10 @@
-"""Invented files in the layouts of agencies and loggers, and doubts that the defaults must settle."""
+"""Invented files in the layouts of agencies and loggers, and doubts that defaults must settle."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from fewnodes import read_record, read_table
+from fewnodes import InputError, read_record, read_table
 
 DAYS = pd.date_range("2003-12-20", periods=80)
 RAIN = np.random.default_rng(0).gamma(0.4, 9, 80).round(1)
@@ -87,6 +87,11 @@ LAYOUTS = {  # the text, and the series that it holds
         + rows("{n},{d:%m/%d/%y} 09:00:00 AM,{q},"),
         {"Level, m": FLOW},
     ),
+    "PVGIS": (
+        "Slope: 30 deg.\ntime,G(h)\n" + rows("{d:%Y%m%d}:0010,{q}") + "\nG(h): Light (W/m2)\n",
+        {"G(h)": FLOW},
+    ),
+    "unnamed dates": ("Weir, by the mill\n,flow\n" + rows("{d:%Y-%m-%d},{q}"), {"flow": FLOW}),
     "one name over a date and a time": (
         "datetime flow\n" + rows("{d:%Y-%m-%d} 09:00 {q}"),
         {"flow": FLOW},
@@ -138,3 +143,49 @@ def test_a_workbook_grid_headed_by_dates(tmp_path):
     grid = flow.groupby([days.day, days.to_period("M").start_time]).first().unstack()
     grid.rename_axis("Day").to_excel(tmp_path / "grid.xlsx")
     assert read_record(tmp_path / "grid.xlsx").value.to_dict() == flow.to_dict()
+
+
+def test_a_negative_flow_that_stays_is_named_and_a_frequent_one_is_a_code(file):
+    def read(count):
+        return read_table(file(pd.DataFrame({"flow": [*[-3] * count, *FLOW]}).to_csv()))
+
+    assert "kept -3" in read(2).attrs["notes"][0]
+    assert read(20).flow.isna().sum() == 20
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Trials\n\nx,y\n1,2\n3,4\n", {"x": [1, 3], "y": [2, 4]}),
+        ("Trials\n\nx\n1,2\n3,4\n", {"x": [1.2, 3.4]}),
+        ("mix,y\nMix 12,5\nMix 13,6\n", {"mix": ["Mix 12", "Mix 13"], "y": [5, 6]}),
+        ("x 1,x 2\n1.5,2.25\n3.5,4.25\n", {"x 1": [1.5, 3.5], "x 2": [2.25, 4.25]}),
+        ("x (m)\ty 2\n1\t2\n3\t4\n", {"x (m)": [1, 3], "y 2": [2, 4]}),
+        ('x,pipe\n1,5" wide\n2,"a\nb"\n', {"x": [1, 2], "pipe": ['5" wide', "a b"]}),
+    ],
+)
+def test_the_separator_is_the_one_that_the_header_shares(file, text, expected):
+    assert read_table(file(text)).to_dict("list") == expected
+
+
+@pytest.mark.parametrize(
+    "dates", ["2024-01-12;2024-01-13;14/01/24", "1 Feb 2024;2 Feb 2024;02/03/2024"]
+)
+def test_one_date_in_another_order_is_refused(file, dates):
+    with pytest.raises(InputError, match="line 4.*not a date like the rest"):
+        read_record(file("date,q\n" + dates.replace(";", ",1\n") + ",2\n"))
+
+
+def test_a_constant_column_stays_if_it_is_asked_for(file):
+    path = file("date,gate,q\n" + rows("{d:%Y-%m-%d},2,{q}"))
+    assert list(read_record(path)) == ["q"]
+    assert list(read_record(path, keep="gate")) == ["gate", "q"]
+
+
+@pytest.mark.parametrize("name", ["PET", "mm", "Q_mm"])
+def test_a_series_with_a_short_name_is_no_clock_or_flag(file, name):
+    assert name in read_record(file(f"date,q,{name}\n" + rows("{d:%Y-%m-%d},{q},{n}")))
+
+
+def test_rows_under_an_empty_row_of_an_indented_table_stay(file):
+    assert read_table(file(",x,y\n,1,2\n,3,5\n,,\n,NA,NA\n,9,4\n")).x.dropna().tolist() == [1, 3, 9]

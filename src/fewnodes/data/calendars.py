@@ -6,13 +6,14 @@ from collections.abc import Iterator
 
 from fewnodes.data.cells import kind
 from fewnodes.data.codes import NINES
-from fewnodes.data.dates import ISO, common_era, first_year, month_number
+from fewnodes.data.dates import common_era, first_year, month_number
 from fewnodes.data.series import is_label
 from fewnodes.data.sheet import Row, Sheet, joined
 from fewnodes.data.timing import date_part
 from fewnodes.errors import InputError
 
 When = tuple[int, int, int]  # a year, a month and a day, with 0 for a part that is not given
+ISO = re.compile(r"[12]\d{3}-(0[1-9]|1[012])-\d\d( .*)?")  # as a workbook gives a date
 TOP = 100  # lines among which a grid's header lies
 YEAR = re.compile(r"(?<![\d.])(?:1[789]|2[0145])\d\d(?!\d|\.\d)")
 
@@ -38,7 +39,7 @@ def unrolled(sheet: Sheet) -> Sheet | None:
 def _across(header: Row) -> dict[int, When]:
     """What each column says of the date, if they run through 12 months, or 31 or 365 days."""
     runs: dict[str, dict[int, When]] = {}
-    numbered = len(header) < 28 and "day" in map(date_part, header[:2])
+    numbered = 12 < len(header) < 28 and "day" in map(date_part, header[:2])
     for place, name in enumerate(header if len(header) >= 12 else []):
         if ISO.fullmatch(name):
             runs.setdefault("months", {})[place] = int(name[:4]), int(name[5:7]), 0
@@ -57,7 +58,7 @@ def _across(header: Row) -> dict[int, When]:
 def _days(sheet: Sheet) -> Iterator[tuple[int, Row]]:
     """Each cell's line, date, labels and value. Its column, row and titles each give a part."""
     header, across, titles, above, start = list[str](), dict[int, When](), [], [], 0
-    for i, line in enumerate(sheet.numbers):
+    for i, line in enumerate(sheet.numbers.tolist()):
         if heading := _across(row := sheet.row(i)):
             shift = 0 in heading  # the column of days has no name
             header, across = [""] * shift + row, {p + shift: when for p, when in heading.items()}

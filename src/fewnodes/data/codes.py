@@ -67,7 +67,9 @@ def find_codes(
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     found += [code for code in sure + declared if _looks(CODED, code) and code in distinct]
     if known:
-        rest = np.linspace(*known.span, num=MANY + 1) if known.span else np.array([0.0])
+        rest = (
+            np.linspace(min(known.span), max(known.span), MANY + 1) if known.span else np.zeros(1)
+        )
         beyond = distinct[(distinct < rest[0]) | (distinct > rest[-1])].tolist()
         found += [value for value in beyond if value in declared or _is_code(value, 1, rest, name)]
         return sorted({*found, *known.codes})

@@ -127,9 +127,8 @@ def text_column(grid: Grid, name: str, options: Options) -> Column:
     words, keys = np.array(text.split("\0"), dtype=object), text.casefold().split("\0")
     absent = [i for i, key in enumerate(keys) if key in blank and words[i] != "Na"]
     if len(set(keys)) < len(keys):
-        usual = {
-            w.casefold(): w for w, _ in Counter(words[which]).most_common()[::-1] if len(w) > 2
-        }
+        commonest_last = Counter(words[which]).most_common()[::-1]
+        usual = {word.casefold(): word for word, _ in commonest_last if len(word) > 2}
         if rare := sorted({word for word in words if usual.get(word.casefold(), word) != word}):
             said = f"merged {len(rare)} spelling(s) in another letter case, such as {rare[0]!r}"
             grid.note("read", f"Column {name!r}: {said} with {usual[rare[0].casefold()]!r}.")

@@ -15,7 +15,7 @@ MONTHS = (
     *("ma[yi]|พค|พฤษภา", "jun|juin|มิย|มิถุนา", "jul|juil|กค|กรกฎา", "aug|ago|ao[uû]|สค|สิงหา"),
     *("se[pt]|กย|กันยา", "o[cku]t|ตค|ตุลา", "nov|พย|พฤศจิกา", "d[eé][cz]|dic|ธค|ธันวา"),
 )
-ISO = re.compile(r"[12][0-27-9]\d\d-\d\d-\d\d([T ].*)?")
+PLAIN = re.compile(r"(?:\d{1,4}+[-/.]\d\d?+[-/.]\d{1,4}+(?:[T ].*+)?+\n)++", re.A)
 BUDDHIST_ERA, JULY, OCTOBER = 543, 7, 10
 SERIAL_ORIGIN = date(1899, 12, 30)  # day 0 in a spreadsheet
 SOON = date.today().year + 1  # a two-digit year is no later than this
@@ -36,15 +36,19 @@ def first_year(water_year: int, start: int) -> int:
     return water_year - (start > JULY)
 
 
-def parse_days(written: list[str], order: str, thai: bool) -> tuple[pd.Series, str, bool]:
+def parse_days(texts: pd.Series, order: str, thai: bool) -> tuple[pd.Series, str, bool]:
     """The days, with NaT for a text unlike the rest; their order; and if a century was assumed."""
-    if ISO.fullmatch(written[0]):  # the usual case needs none of the work below
-        iso = pd.Series([t[:10] if t[10:11] in "T " else t for t in written], dtype=object)
-        days = pd.to_datetime(iso, format="%Y-%m-%d", errors="coerce", cache=False)
-        if days.between("1700", "2201").all():
-            return days, "", False
-    *parts, named = np.array([date_numbers(text) for text in written]).T
-    orders = ["ymd" if parts[0].max() > 99 else "dmy"] if named.any() else ["dmy", "mdy", "ymd"]
+    lines = "\n".join(texts.tolist()) + "\n"
+    if lines.count("\n") == len(texts) and PLAIN.fullmatch(lines):  # then all are read at once
+        lines = re.sub("[T ].*", "", lines) if " " in lines or "T" in lines else lines
+        numbers = np.fromstring(lines.translate(str.maketrans("-/.", "   ")), int, sep=" ")
+        parts, named = numbers.reshape(-1, 3).T, np.zeros(1)
+    else:
+        numbers = np.array([date_numbers(text) for text in texts.tolist()]).T
+        parts, named = numbers[:3], numbers[3]
+        parts[:, named < min(named.max(), 1)] = -1  # a month's number among names may be the day
+    orders = ["dmy"] if named.any() else ["dmy", "mdy", "ymd"]
+    orders = ["ymd"] if np.median(parts[0]) > 99 else orders
     readings = {o: _days(dict(zip(o, parts, strict=True)), thai) for o in orders}
     whole = {o: days for o, days in readings.items() if not days.hasnans}
     if not whole:
@@ -54,7 +58,7 @@ def parse_days(written: list[str], order: str, thai: bool) -> tuple[pd.Series, s
         best, differ = order or "dmy", whole["dmy"] != whole["mdy"]
         if differ.any() and not order:
             raise InputError(
-                f"Day and month are ambiguous in dates such as {written[differ.argmax()]!r}. Write "
+                f"Day and month are ambiguous in dates such as {texts[differ.argmax()]!r}. Write "
                 "them like 2024-01-31, or give --date-order dmy if the day is first and "
                 "--date-order mdy if the month is."
             )
@@ -72,7 +76,7 @@ def date_numbers(text: str) -> tuple[int, int, int, int]:
         origin = date(year - 1, 12, 31) if year else SERIAL_ORIGIN
         day = origin + timedelta(int(counted[2] or counted[3]))
         return day.year if year in (0, day.year) else -1, day.month, day.day, 0
-    named = max(map(month_number, re.findall(r"[^\d\s,/_-]{3,}", text)), default=0)
+    *_, named = 0, *filter(None, map(month_number, re.findall(r"[^\d\s,/_-]{3,}", text)))
     numbers = [int(number) if len(number) < 5 else -1 for number in re.findall(r"\d+", text)]
     first, second, third = [*numbers[:1], *[named][:named], *numbers[1:], -1, -1, -1][:3]
     return first, second, third, named
@@ -84,20 +88,23 @@ def common_era(year: int) -> int:
 
 def _days(parts: dict[str, np.ndarray], thai: bool) -> pd.Series:
     year, month, day = (parts[part] for part in "ymd")
-    short = (year >= 0) & (year < 100)
+    short = (year >= 0) & (year < 100) & (2 * np.count_nonzero(year < 100) > len(year))
     buddhist = thai and (year[short] > SOON % 100).all()
     year = np.where(short, 2500 + year if buddhist else SOON - (SOON - year) % 100, year)
-    year = np.where(year >= 2400, year - BUDDHIST_ERA, year)
-    days = pd.to_datetime({"year": year, "month": month, "day": day}, errors="coerce")
-    return days.where((year >= 1700) & (year <= 2200) & (np.maximum(month, day) <= 31) & (day > 0))
+    year = year - BUDDHIST_ERA * (year >= 2400)
+    first = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    days = first + (day - 1).astype("timedelta64[D]")
+    real = (day > 0) & (days < first + np.timedelta64(1, "M")) & (month > 0) & (month <= 12)
+    return pd.Series(days.astype("datetime64[us]")).where(real & (year >= 1700) & (year <= 2200))
 
 
-def from_parts(parts: np.ndarray, kinds: list[str], start: int) -> tuple[list[str], int]:
+def from_parts(texts: pd.Series, kinds: list[str], start: int) -> tuple[pd.Series, int]:
     """Dates from a year, a day and perhaps a month, and the month that starts a water year, or 0.
 
     A water year is known by its name, or by running on through New Year. A day of the year counts
     from January, unless it starts again with each water year.
     """
+    parts = np.array(texts.str.split().tolist(), dtype=int).T
     year, day, monthly, named = parts[0], parts[-1], len(parts) == 3, kinds[0] == "water year"
     month = parts[1] if monthly else np.rint(day / 30.5).astype(int) % 12 + 1
     steps, new_year = np.diff(year), np.diff(31 * month * monthly + day) < -360
@@ -109,9 +116,10 @@ def from_parts(parts: np.ndarray, kinds: list[str], start: int) -> tuple[list[st
         start = int(firsts[0])
     year, start = first_year(year, start), start * (start > 1)
     if monthly:
-        return [*map("{} {} {}".format, year + (month < start), month, day)], start
+        return pd.Series(map("{} {} {}".format, year + (month < start), month, day)), start
     opening = pd.to_datetime({"year": year, "month": start or 1, "day": 1}, errors="coerce")
     if counted:
-        return np.datetime_as_string(opening + pd.to_timedelta(day - 1, "D"), "D").tolist(), start
+        return (opening + pd.to_timedelta(day - 1, "D")).astype(object).map(str), start
     closing = np.r_[False, (steps == 0) & (np.diff(day) == 1)] & (start > 0)  # in a leap year
-    return [*map("{} {:03}".format, year + (day < opening.dt.day_of_year + closing), day)], start
+    year = year + (day < opening.dt.day_of_year + closing)
+    return pd.Series(map("{} {:03}".format, year, day)), start

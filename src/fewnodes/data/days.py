@@ -1,5 +1,8 @@
 """From a record's rows, which may repeat a day or divide it, to one row for every day."""
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
 from fewnodes.data.cells import name_key
@@ -11,18 +14,17 @@ SUBDAILY = 1.5  # a record with more times a day than this has several readings 
 CLOCK_CHANGES = 0.01  # the share of its times that may clash, as an hour repeats each autumn
 
 
-def by_day(rows: pd.DataFrame, body: Sheet, how: dict[str, str], keep: set[str]) -> pd.DataFrame:
-    """`rows` is indexed by date and moment. `how` gives "mean" or "sum" by a column's key."""
-    dates, moments = (rows.index.get_level_values(level) for level in ("date", "moment"))
-    days = rows.set_axis(dates)
-    if dates.has_duplicates:
-        asked = {name: how[name_key(name)] for name in rows if name_key(name) in how}
-        if moments.nunique() > dates.nunique() * (1 if asked else SUBDAILY):
-            rows = _agreeing(rows, "moment", body, keep)
-            days = _aggregated(rows[~rows.reset_index().duplicated().to_numpy()], asked, body)
-        else:
-            days = _agreeing(rows, "date", body, keep).groupby("date").first()
-            body.note("dropped", f"Merged {len(rows) - len(days)} row(s) that repeat a day.")
+def by_day(
+    rows: pd.DataFrame, moments: np.ndarray, body: Sheet, how: dict[str, str], keep: set[str]
+) -> pd.DataFrame:
+    """`rows` is indexed by day. `how` gives "mean" or "sum" by a column's key."""
+    days, asked = rows, {name: how[name_key(name)] for name in rows if name_key(name) in how}
+    if len(pd.unique(moments)) > rows.index.nunique() * (1 if asked else SUBDAILY):
+        rows = _agreeing(rows, moments, CLOCK_CHANGES, body, keep)
+        days = _aggregated(rows[~rows.assign(_=moments).duplicated()], asked, body)
+    elif rows.index.has_duplicates:
+        days = _agreeing(rows, rows.index, 0, body, keep).groupby(level=0).first()
+        body.note("dropped", f"Merged {len(rows) - len(days)} row(s) that repeat a day.")
     if gaps := len(every := every_day(days.sort_index())) - len(days):
         body.note("missing", f"{gaps} day(s) have no row and are gaps.")
     return every
@@ -33,17 +35,16 @@ def every_day(days: pd.DataFrame) -> pd.DataFrame:
     return days.asfreq("D").rename_axis("date")
 
 
-def _agreeing(rows: pd.DataFrame, level: str, body: Sheet, keep: set[str]) -> pd.DataFrame:
-    """The columns with one value for each date or moment. A needed one must be such."""
-    clashes = (groups := rows.groupby(level)).transform("max") > groups.transform("min")
-    torn = rows.columns[clashes.mean() > (CLOCK_CHANGES if level == "moment" else 0)]
+def _agreeing(rows: pd.DataFrame, when: Any, share: float, body: Sheet, keep: set) -> pd.DataFrame:
+    """The columns with one value at each time, but for a `share`. A needed one must be such."""
+    clashes = (groups := rows.groupby(when)).transform("max") > groups.transform("min")
+    torn = rows.columns[clashes.mean() > share]
     spare = len(torn) < rows.shape[1] and any(name_key(name) in keep for name in rows)
     for name in torn:
         if name_key(name) in keep or not spare:
-            row, when = clashes[name].argmax(), rows.index.get_level_values(level)
-            first, *_, last = body.numbers[when == when[row]]
+            first, *_, last = body.numbers[when == when[row := clashes[name].argmax()]]
             raise InputError(
-                f"Lines {first} and {last} give different values for {rows.index[row][0].date()}. "
+                f"Lines {first} and {last} give different values for {rows.index[row].date()}. "
                 "Delete the wrong one; if they are two sites, save each in a file of its own; if "
                 "they are times of day, give --daily-mean or --daily-sum and a column of the times."
             )
@@ -59,7 +60,7 @@ def _aggregated(rows: pd.DataFrame, asked: dict[str, str], body: Sheet) -> pd.Da
         )
     for name in rows.columns.drop(list(asked)):
         body.note("left out", f"Left out {name!r}, which is not in --daily-mean or --daily-sum.")
-    groups, days = rows.groupby("date"), {}
+    groups, days = rows.groupby(level=0), {}
     usual = (size := groups.size()).rolling(15, center=True, min_periods=1).median()
     for name, rule in asked.items():
         count = groups[name].count()

@@ -1,7 +1,7 @@
 """What a sheet's rows of data look like, and where their long run begins and ends."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import product
 
 import numpy as np
@@ -13,8 +13,8 @@ from fewnodes.errors import InputError
 
 PREAMBLE, FOOTER = 10_000, 200  # the most lines above the data, and below them
 LONG_RUN = 50  # so many rows of data are the table, whatever follows
-UNSPLIT = re.compile(r"[;|\t]|\S,\S|^[-+.\d]+(?: +[-+.\d?]+)+$")  # a cell that is really several
-WHOLE_VALUE = re.compile(r"[-+−]?(\d[\d. ]*)?,\d+(\.\d+)?|\d{1,3}([, ]\d{3})+(\.\d+)?")
+UNSPLIT = re.compile(r"[;|\t]|,\S|^[-+.\d]+(?: +[-+.\d?]+)+$")  # a cell that is really several
+WHOLE_VALUE = re.compile(r"[-+−]?(\d*,\d+(e.*)?|\d{1,3}([., ]\d{3})+([.,]\d+)?)", re.I)
 MOST = 0.8  # of the columns of values have a word in a header
 SUMMARIES = {  # each statistic, with the labels that may stand for it
     "sum": r"(grand |sub)?total[se]?|sum(me|ma)?|gesamt|soma|somme|รวม|合計|",
@@ -39,31 +39,29 @@ def is_units(row: Row) -> bool:
 
 def long_run(sheet: Sheet, separators: str) -> tuple[str, list[Row]]:
     """The separator under which most lines split alike into whole values, and a sample of them."""
-    runs: dict[tuple[str, int], list[Row]] = {}
-    named = set()
-    sample = sheet.sample()
+    runs, weights = defaultdict(list), defaultdict[tuple[str, int], float](float)
+    named, sample = set(), sheet.sample()
     for separator, i in product(separators, sorted({*range(min(SAMPLE, len(sheet))), *sample})):
         line = sheet.line(i)[:20_000]
         row = split(" ".join(line.split()) if separator == " " else line, separator)
-        if not is_silent(row) and i in sample:
-            runs.setdefault((separator, len(row)), []).append(row)
         if all(kind(cell) in ("word", "missing") and not UNSPLIT.search(cell) for cell in row):
-            named.add((separator, len(row)))
+            named.add((separator, len(row)))  # a line that could be their header counts for much
+        if i in sample and not is_silent(row):
+            runs[separator, len(row)].append(row)
+            weights[separator, len(row)] += _weight(row[:30], line if separator == " " else "")
+    merits = {run: (len(runs[run]) > 1, weights[run] * (1 + (run in named))) for run in runs}
+    best = max(merits, key=merits.__getitem__, default=("\t", 0))
+    return best[0], runs[best]
 
-    def merit(run: tuple[str, int]) -> tuple[float, bool]:
-        return sum(map(_weight, runs[run])) * (2 if run in named else 1), run[1] > 1
 
-    best = max(runs, key=merit, default=(separators[0], 0))
-    return best[0], runs.get(best, [])
-
-
-def _weight(row: Row) -> float:
-    """A line counts from once to ten times by its share of values; half if a cell is several."""
-    if len(row) == 1 and re.search(r"\d +\S", row[0]) and kind(row[0]) != "number":
+def _weight(row: Row, spaced: str) -> float:
+    """A line counts by its share of values, and less if it splits badly or is prose at spaces."""
+    whole = [cell for cell in row if not UNSPLIT.search(cell) or WHOLE_VALUE.fullmatch(cell)]
+    share = sum(kind(cell) in ("number", "date") for cell in whole) / len(row)
+    if len(row) == 1 and re.search(r"\d.* | .*\d", row[0][:80]) and kind(row[0]) != "number":
         return 0.5
-    whole = [c for c in row[:30] if not UNSPLIT.search(c) or WHOLE_VALUE.fullmatch(c)]
-    share = sum(kind(cell) in ("number", "date") for cell in whole) / len(row[:30])
-    return (1 + 9 * share) / (1 if len(whole) == len(row[:30]) else 2)
+    weight = 4 + 16 * share if share > (0.3 if spaced else 0) else 1
+    return weight * (0.5 if whole != row else 0.6 if "\t" in spaced else 0.9 if not row[1:] else 1)
 
 
 class Profile:
@@ -72,7 +70,8 @@ class Profile:
     def __init__(self, sheet: Sheet) -> None:
         _, alike = long_run(sheet, sheet.separator)
         valued = [row for row in alike if {"number", "date"} & set(map(kind, row))]
-        self.rows = valued[len(valued) // 3 :] if len(valued) > len(alike) / 4 else alike
+        numeric = len(valued) > len(alike) / 4 or valued[-2:] == alike[-2:]
+        self.rows = valued[len(valued) // 3 :] if numeric else alike
         self.width = max(map(len, self.rows), default=1)
         self.filled = max(map(filled, self.rows), default=1)
         self.values: dict[int, str] = {}  # the kind of each column of numbers or dates
@@ -147,12 +146,16 @@ def find_end(sheet: Sheet, profile: Profile, start: int) -> int:
         last -= 1
     totals = [i for i, row in tail.items() if not _is_remark(row, profile)]
     above = [row for row in map(sheet.row, range(start, last + 1 if totals else 0)) if any(row)]
+    end = len(sheet)
     for i, row in reversed(tail.items()):
-        apart = len(row) == 1 < profile.width or not any(sheet.row(i - 1))
-        if _sums_up(row, above) if i in totals else apart or profile.date is not None:
-            return i
-        above.append(row)
-    return len(sheet)
+        if i in totals and _sums_up(row, above):
+            return min(end, i)
+        apart = profile.date is not None or len(row) == 1 < profile.width
+        if i in totals:  # it is data after all
+            end, above = len(sheet), [*above, row]
+        elif apart or not any(sheet.row(i - 1)):
+            end = min(end, i)
+    return end
 
 
 def _is_remark(row: Row, profile: Profile) -> bool:
@@ -181,4 +184,4 @@ def _sums_up(row: Row, above: list[Row]) -> bool:
         rounding = 0.51 * 10.0 ** -len(decimals[1] if decimals else "") + 1e-9 * abs(written)
         errors = pd.Series(known, dtype=float).agg(_statistics(row)) - written
         verdicts.append(np.count_nonzero(known) >= fewest and errors.abs().min() <= rounding)
-    return sum(verdicts) > len(verdicts) / 2
+    return verdicts.count(True) > len(verdicts) / 2

@@ -72,7 +72,7 @@ def _text_sheet(text: str, top: int) -> Sheet:
     if '"' not in text or not (sheet.count('"') % 2).any():
         return sheet
     # A quoted cell may span lines, unless it is in a comment.
-    quoted = rf'(?m)^# .*|(?:^|(?<=[{sheet.separator}])) ?"(?:[^"]|"")*+("?)'
+    quoted = rf'(?m)^# .*|(?:^|(?<=[{sheet.separator}])) *+"(?:[^"]|"")*+("?)'
     first_lines = np.ones(len(sheet), bool)
     for cell in re.finditer(quoted.encode(), sheet.text):
         line, after = sheet.starts.searchsorted([cell.start() + 1, cell.end()])

@@ -29,9 +29,7 @@ def find_top(sheet: Sheet, profile: Profile, options: Options) -> tuple[Row, int
     start = next((i for i in below if profile.may_be_data(sheet.row(i))), len(sheet))
     if len(names) == profile.width - 1 > 1 and start < len(sheet):
         rows, time = profile.rows, (profile.date or 0) + 1
-        keyed = 0 not in profile.values or sheet.line(start).startswith(
-            ('"', f"1{sheet.separator}")
-        )
+        keyed = 0 not in profile.values or re.match(r'"|1[^\d.]', sheet.line(start))
         if sheet.separator == " " and all(CLOCK.match("".join(r[time : time + 1])) for r in rows):
             names.insert(time, "hh:mm")  # a date and its time share a name
         elif keyed and len({row[0] for row in rows}) == len(rows) and any(r[-1] for r in rows):
@@ -80,14 +78,15 @@ def _header_above(sheet: Sheet, profile: Profile, start: int) -> int | None:
     def merit(i: int) -> tuple[int, ...]:
         names = lines[i]
         in_data = any(a == b != "" for r in profile.rows for a, b in zip(r, names, strict=False))
-        distinct = min(len({name for name in names if kind(name) == "word"}), profile.filled)
+        words = {name for name in names if kind(name) == "word"}
+        distinct = min(len(words) + (profile.date == 0 and not names[0]), profile.filled)
         remark = is_silent(sheet.row(i)) * (1 + (", " in sheet.line(i)))
         spare = len(names) > profile.width or prose and len(names) < profile.width
         return dated(i), not is_units(names), not in_data, distinct, -remark, not spare
 
     able = [i for i, names in lines.items() if fits(i) and _may_be_names(names, profile)]
     best = max(able, key=merit, default=None)
-    if best is None or profile.date is None or dated(best) or profile.filled > 2:
+    if best is None or profile.filled > 2 or not profile.date_cell(lines[best]) or dated(best):
         return best
     # Above a date and one value, several lines of two words are a list of keys and values.
     pairs = [i for i in range(max(best - 1, 0), start) if not is_silent(sheet.row(i))]

@@ -78,7 +78,7 @@ class Grid:
 def find_grid(sheet: Sheet, options: Options) -> Grid:
     profile = Profile(sheet)
     names, header, start = find_top(sheet, profile, options)
-    kept = _data_lines(sheet, start, end := find_end(sheet, profile, start))
+    kept = _data_lines(sheet, start, find_end(sheet, profile, start))
     if not kept.any():
         raise InputError(f"It has no rows of data under a header. Save it again. {HINT}")
     width = _checked_width(sheet, kept, len(names), profile.width)
@@ -91,7 +91,7 @@ def find_grid(sheet: Sheet, options: Options) -> Grid:
     declaring = "\n".join(sheet.line(i)[:REMARKS] for i in remarks[:REMARKS])
     grid = Grid(sheet.take(kept), [*names, *[""] * (width - len(names))], declaring)
     top = max((i for i in remarks if i < start), default=-1)
-    empty = np.setdiff1d(np.flatnonzero(~kept[:end]), [*range(top), *remarks])
+    empty = np.setdiff1d(np.flatnonzero(~kept[: np.flatnonzero(kept)[-1]]), [*range(top), *remarks])
     grid.empty_lines = [int(sheet.numbers[i]) for i in empty if sheet.line(i) or width == 1]
     return grid
 
@@ -103,7 +103,8 @@ def _data_lines(sheet: Sheet, start: int, end: int) -> np.ndarray:
     suspect = tuple(map(str.encode, (*openings, *"\n \t\xa0#", sheet.separator, '""', '"#')))
     kept = np.zeros(len(sheet), bool)
     kept[start:end] = True
-    for i in np.flatnonzero(kept & np.isin(sheet.bytes[sheet.starts], [s[0] for s in suspect])):
+    alike = np.isin(sheet.bytes[sheet.starts], [opening[0] for opening in suspect])
+    for i in np.flatnonzero(kept & alike).tolist():
         if sheet.text.startswith(suspect, sheet.starts[i]):  # no other line needs a second look
             kept[i] = not is_silent(row := sheet.row(i)) and row not in repeats
     return kept

@@ -1,11 +1,13 @@
 """Gauge records as downloaded: one row a day, number columns only, joined on the date."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from fewnodes.data.calendars import unrolled
@@ -19,7 +21,12 @@ from fewnodes.data.series import measurements, quantities
 from fewnodes.data.timing import find_timing
 from fewnodes.errors import InputError, at_least
 
-Series = tuple[Path, pd.Series, Rule]
+
+class Series(NamedTuple):
+    path: Path
+    name: str
+    days: pd.Series
+    rule: Rule
 
 
 def read_record(
@@ -94,9 +101,9 @@ def parse_record(
             for level, rows in levels.items():
                 own = Grid(grid.body.take(rows), grid.header, grid.remarks) if divider else grid
                 columns = measurements(own, [*timing.columns, divider], level, wanted, options)
-                values = {name: column for name, (column, _) in columns.items()}
-                frame = by_day(pd.DataFrame(values, timing.rows[rows]), own.body, how, wanted)
-                series += [(Path(file), frame[name], columns[name][1]) for name in frame]
+                frame = pd.DataFrame({n: c[0] for n, c in columns.items()}, timing.days.array[rows])
+                frame = by_day(frame, timing.moments[rows], own.body, how, wanted)
+                series += [Series(Path(file), n, frame[n], columns[n][1]) for n in frame]
                 seen += [*grid.places, *frame]
         notes += [Note(kind, f"{Path(file).name}: {text}") for kind, text in sheet.notes]
     for name in (*options.date, *options.daily_mean, *options.daily_sum) if strict else ():
@@ -109,21 +116,19 @@ def parse_record(
 
 def _joined(series: list[Series], notes: list[Note]) -> Reading:
     """Columns of one name are one series if they agree, and else take their files' names."""
-    namesakes: dict[tuple[str, int], list[Series]] = {}
-    for place, one in enumerate(series):  # within a single file, T and t stay apart
-        alone = series[0][0] == series[-1][0]
-        namesakes.setdefault((name_key(one[1].name), place * alone), []).append(one)
-    columns, rules = {}, {}
-    for group in namesakes.values():
-        sides = pd.concat([values for _, values, _ in group], axis=1, sort=True)
-        name, highest = sides.columns[0], np.fmax.reduce(sides.to_numpy(), axis=1)
-        if not sides.lt(highest, axis=0).any(axis=None):
-            columns[name], rules[name] = pd.Series(highest, sides.index), group[0][2]
+    namesakes, several = defaultdict(list), series[0].path != series[-1].path
+    for one in series:  # within a single file, T and t stay apart
+        namesakes[name_key(one.name) if several else one.name].append(one)
+    joined = {}
+    for first, *rest in namesakes.values():
+        whole = reduce(pd.Series.combine_first, [one.days for one in rest], first.days)
+        if not any((one.days - whole).abs().max() > 0 for one in rest):
+            joined[first.name] = first._replace(days=whole)
             continue
-        apart = {f"{path.stem} {values.name}": (values, rule) for path, values, rule in group}
-        if len(apart) < len(group):
-            raise InputError(f"Two columns of different values are both {name!r}. Rename one.")
-        for new in apart:
-            columns[new], rules[new] = apart[new]
-        notes.append(Note("read", f"The files differ on {name!r}, giving {', '.join(apart)}."))
-    return Reading(every_day(pd.concat(columns, axis=1, sort=True)), rules, notes)
+        apart = {f"{one.path.stem} {one.name}": one for one in (first, *rest)}
+        if len(apart) <= len(rest):
+            raise InputError(f"Two different columns are both {first.name!r}. Rename one.")
+        joined |= apart
+        notes.append(Note("read", f"The files differ, so they give {', '.join(apart)}."))
+    frame = pd.concat({name: one.days for name, one in joined.items()}, axis=1, sort=True)
+    return Reading(every_day(frame), {name: one.rule for name, one in joined.items()}, notes)

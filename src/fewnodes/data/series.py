@@ -10,7 +10,7 @@ from fewnodes.data.codes import MANY
 from fewnodes.data.columns import Column, number_column
 from fewnodes.data.layout import Grid
 from fewnodes.data.reading import Options, listed
-from fewnodes.data.timing import Timing, date_part
+from fewnodes.data.timing import Timing
 from fewnodes.errors import InputError
 
 SITE = re.compile(
@@ -24,7 +24,8 @@ QUANTITY = re.compile(
 UNNAMED = re.compile(r"column \d+")
 FLAG = re.compile(
     r"(^|[\W_])(cd|code|id|no|flags?|quality|qualifier|qc|qn_\d|symbol|grade|status|type|attributes)"
-    r"(\W*$| \()|^(index|#|record|souid|lat|latitude|lon|longitude)$|^period over|^days of accum",
+    r"(\W*$| \()|^period over|^days of accum"
+    r"|^((water.?)?year|wy|month|day|doy|index|#|record|souid|lat|latitude|lon|longitude)$",
     re.I,
 )
 
@@ -36,7 +37,7 @@ def is_label(name: str) -> bool:
 
 def quantities(grid: Grid, dates: Timing, keep: set[str]) -> tuple[str, dict[str, np.ndarray]]:
     """The column that tells quantities apart, if one does, and the rows of each of its levels."""
-    moments = dates.rows.codes[1].astype(int)
+    moments = dates.moments
     repeats, few = len(moments) >= 1.5 * (moments.max() + 1), min(MANY, len(moments) / 3)
     others = [n for n in grid.places if n not in dates.columns and not SITE.fullmatch(name_key(n))]
     for name in sorted(others, key=lambda name: not is_label(name)):
@@ -54,14 +55,14 @@ def measurements(
     grid: Grid, others: list[str], level: str, keep: set[str], options: Options
 ) -> dict[str, Column]:
     """The number columns, less flags and `others`. Only one in `keep`, or the last, is refused."""
-    columns, faults = {}, {}
+    columns, faults = dict[str, Column](), {}
     names = {f"{name} {level}".strip(): name for name in grid.places if name not in others}
     for title, name in names.items():
         wanted, unnamed = name_key(title) in keep, UNNAMED.fullmatch(name)
         if not wanted and SITE.fullmatch(name_key(name)):
             _check_one_site(grid, name)
         grades = name[:2] == "Q_" and name[2:] in grid.places  # as Q_RR does RR
-        if wanted or not (is_label(name) or date_part(name) or FLAG.search(name) or grades):
+        if wanted or not (is_label(name) or FLAG.search(name) or grades):
             known = options.rule(title) or (options.rule("value") if unnamed else None)
             try:
                 column = number_column(grid, name, options, known, record=True)
@@ -77,7 +78,7 @@ def measurements(
     columns = varied or columns
     if labels := [name for title, name in names.items() if title not in [*columns, *faults]]:
         grid.note("left out", f"Left out as flags, labels, constant or empty: {listed(labels)}.")
-    name, *more = [*columns, *faults]
+    name, *more = list(columns) + list(faults)
     if more or not UNNAMED.fullmatch(name) or name_key(name) in keep:
         return columns
     grid.note("read", f"Its one series, {name!r}, is called 'value'.")

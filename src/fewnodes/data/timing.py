@@ -1,6 +1,7 @@
 """Which columns of a record say when, and the day and moment that they give each row."""
 
 import re
+from functools import reduce
 from itertools import product
 from typing import NamedTuple
 
@@ -31,7 +32,8 @@ FAR = np.timedelta64(300, "D")  # a lone date so far from all the others is a sl
 
 
 class Timing(NamedTuple):
-    rows: pd.MultiIndex  # each row's date, and its moment: a number for each distinct time
+    days: pd.Series
+    moments: np.ndarray  # a number for each distinct day and time
     columns: list[str]
     order: str  # "dmy" or "mdy", where that matters
     year_start: int  # the month in which a water year starts, or 0
@@ -49,26 +51,21 @@ def find_timing(grid: Grid, options: Options) -> Timing:
     names = [name for name in names if name not in clocks] or names
     if all(map(date_part, names)):
         names.sort(key=lambda name: list(PARTS).index(date_part(name)))
-    (written, which), start = _together(grid, names), options.year_start
+    texts, start = _together(grid, names), options.year_start
+    moments, _ = pd.factorize(_together(grid, names + clocks) if clocks else texts)
     shape = {2: r"\d{4} \d{1,3}", 3: r"\d{4} \d\d? \d\d?"}.get(len(names))
-    if shape and date_part(names[-1]) != "month" and all(re.fullmatch(shape, t) for t in written):
-        parts = np.array([text.split() for text in written], dtype=int)[which].T
-        texts, start = from_parts(parts, [*map(date_part, names)], start)
-        written, which = _distinct(texts)
+    if shape and date_part(names[-1]) != "month" and texts.str.fullmatch(shape).all():
+        texts, start = from_parts(texts, [*map(date_part, names)], start)
         if start:
             said = f"Took {names[0]!r} as water years that start in month {start}, each named "
             grid.note("assumed", said + "after the year in which most of it falls.")
     thai = bool(re.search("[ก-๙]", "".join([*grid.places, grid.remarks])))
-    days, order, short = parse_days(written, order, thai)
-    if fault := _fault(days):
-        line = grid.body.numbers[np.argmax(which == (wrong := fault[0]))]
-        raise InputError(f"{written[wrong][:60]!r} in line {line}, column {names[0]!r}, {fault[1]}")
+    days, order, short = parse_days(texts, order, thai)
+    _check(days, texts, grid.body.numbers, names[0])
     if short:
         years = f"{days.min():%Y} to {days.max():%Y}"
         grid.note("assumed", f"Took two-digit years as {years}. If not, write all four.")
-    moments = _together(grid, names + clocks)[1] if clocks else which
-    rows = pd.MultiIndex.from_arrays([days.to_numpy()[which], moments], names=["date", "moment"])
-    return Timing(rows, names + clocks, order, start)
+    return Timing(days, moments, names + clocks, order, start)
 
 
 def _whole(cell: str) -> str:
@@ -78,7 +75,7 @@ def _whole(cell: str) -> str:
 
 def _is_clock(name: str, cells: list[str]) -> bool:
     shape = r"\d\d?:\d\d.*|[0-2]?\d\.(00|15|30|45)\.00"
-    if re.fullmatch(r"(?i:time|zeit|เวลา)\W*(\w{3}\W*)?|UTC|GMT|[CELMP][SE]T", name):
+    if re.fullmatch(r"(?i:time|zeit|เวลา)\W*(\w{3}\W*)?|UTC|GMT|[CEMP]ST|CET", name):
         shape += r"|\d{1,4}|[0-2]?\d[.h][0-5]\d?(\.[0-5]\d)?"  # 1800, 18.00 or 18.00.00
     return date_part(name) == "clock" or bool(cells) and all(re.fullmatch(shape, c) for c in cells)
 
@@ -110,28 +107,23 @@ def _guess(sample: dict[str, list[str]], clocks: list[str]) -> list[str]:
     raise InputError(f"Found no dates. Name their columns with --date, from: {', '.join(names)}.")
 
 
-def _together(grid: Grid, names: list[str]) -> tuple[list[str], np.ndarray]:
-    """The distinct texts of these columns side by side, and which of them each row holds."""
-    columns = [grid.cells(name) for name in names]
-    if len(columns) == 1 and "." not in columns[0][0][0]:
-        return columns[0]
-    parts = [np.array([*map(_whole, cells)], dtype=object)[which] for cells, which in columns]
-    return _distinct([*map(" ".join, zip(*parts, strict=True))])
+def _together(grid: Grid, names: list[str]) -> pd.Series:
+    """Each row's cells in these columns, side by side."""
+    columns = []
+    for cells, which in map(grid.cells, names):
+        columns.append(np.array([*map(_whole, cells)] if "." in cells[0] else cells, object)[which])
+    return pd.Series(reduce(lambda left, right: left + " " + right, columns), dtype=object)
 
 
-def _distinct(texts: list[str]) -> tuple[list[str], np.ndarray]:
-    which, distinct = pd.factorize(np.array(texts, dtype=object))
-    return list(distinct), which
-
-
-def _fault(days: pd.Series) -> tuple[int, str] | None:
-    """Which day is wrong, if one is unread or lies far from a record that is otherwise dense."""
-    if days.hasnans:
-        advice = "Write all dates in one way, such as 2024-01-31, or name their column with --date."
-        like = " like the rest" if days.count() else ""
-        return days.isna().argmax(), f"is not a date{like}. {advice}"
+def _check(days: pd.Series, texts: pd.Series, lines: np.ndarray, name: str) -> None:
+    """Refuses a date that is unread, or lies far from a record that is otherwise dense."""
     steps = np.diff(np.sort(days.unique().to_numpy()))
-    if len(steps) < 9 or np.median(steps) > FAR / 100 or max(steps[0], steps[-1]) <= FAR:
-        return None
-    lone = days.argmin() if steps[0] > FAR else days.argmax()
-    return lone, "lies far from all other dates. Correct or delete it."
+    if days.hasnans:
+        row, fault = days.isna().argmax(), "is not a date like the rest. Write all dates in one way"
+        fault += ", such as 2024-01-31, or name their column with --date."
+    elif len(steps) > 8 and np.median(steps) <= FAR / 100 and max(steps[0], steps[-1]) > FAR:
+        row = days.argmin() if steps[0] > FAR else days.argmax()
+        fault = "lies far from all other dates. Correct or delete it."
+    else:
+        return
+    raise InputError(f"{texts[row][:60]!r} in line {lines[row]}, column {name!r}, {fault}")
