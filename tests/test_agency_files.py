@@ -137,6 +137,15 @@ def test_the_day_of_a_water_year(file):
         assert "start in month 10" in record.attrs["notes"][0]
 
 
+@pytest.mark.parametrize("label", ["{}", "{}th", "{}日"])
+def test_empty_lines_within_a_grid_keep_its_year(file, label):
+    lines = [label.format(day) + f",{day}" * 12 + "\n" * (day % 5 == 0) for day in range(1, 29)]
+    header = "Water year 2012\nDay,Oct,Nov,Dec,Jan,Feb,Mar,Apr,May,Jun,Jul,Aug,Sep\n"
+    days = pd.date_range("2011-10-01", "2012-09-30")
+    flow = read_record(file(header + "\n".join(lines))).value.dropna()
+    assert flow.to_dict() == {day: day.day for day in days if day.day < 29}
+
+
 def test_a_workbook_grid_headed_by_dates(tmp_path):
     days = pd.date_range("2010-04-01", "2011-03-31")
     flow = pd.Series(np.arange(len(days)) + 0.5, days)
@@ -189,3 +198,7 @@ def test_a_series_with_a_short_name_is_no_clock_or_flag(file, name):
 
 def test_rows_under_an_empty_row_of_an_indented_table_stay(file):
     assert read_table(file(",x,y\n,1,2\n,3,5\n,,\n,NA,NA\n,9,4\n")).x.dropna().tolist() == [1, 3, 9]
+
+
+def test_a_steady_flow_beside_a_gauge_number_is_still_the_series(file):
+    assert set(read_record(file(rows("09999999 {d:%Y %m %d} 4.5 A"))).value) == {4.5}

@@ -90,7 +90,8 @@ def _said_by(keys: list[tuple[str, str]], most: int) -> tuple[list[str], int]:
     """The year and the month or day that a row's first cells give, as names and their cells."""
     named = [cell for name, cell in keys if date_part(name) not in ("", "clock")]
     dated = [c for _, c in keys if kind(c) == "date" or month_number(c) or YEAR.match(c)][:1]
-    texts = [cell for _, cell in keys if cell.isdecimal()] if most > 12 else named or dated
+    counts = [cell for _, cell in keys if re.fullmatch(r"\d+(st|nd|rd|th|日)?", cell)]
+    texts = counts if most > 12 else named or dated
     words = re.findall(r"\d{4,9}|\d{1,3}|[^\d\s/-]+", " ".join(texts))[:3]
     numbers = [int(word) if word.isdecimal() else month_number(word) for word in words]
     return [*filter(YEAR.fullmatch, words)], max((n for n in numbers if n <= most), default=0)

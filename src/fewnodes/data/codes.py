@@ -40,9 +40,10 @@ def is_amount(name: str) -> bool:
 
 def declared_codes(remarks: str) -> list[float]:
     """The numbers that a file's remarks give for "missing". A plain one nearby may be a count."""
-    near = "\n".join(re.findall(rf".{{0,30}}{MISSING}.{{0,60}}", remarks, re.I))
+    lines = "\n".join(line for line in remarks.split("\n") if re.search(MISSING, line, re.I))
+    near = "\n".join(re.findall(rf".{{0,30}}{MISSING}.{{0,60}}", lines, re.I))
     likely = [number for number in _numbers(NUMBER, near) if number < 0 or _looks(CODED, number)]
-    return _numbers(DEFINES_MISSING, near) + likely
+    return _numbers(DEFINES_MISSING, lines) + likely
 
 
 def declared_traces(remarks: str, name: str) -> list[float]:

@@ -104,7 +104,7 @@ def from_parts(texts: pd.Series, kinds: list[str], start: int) -> tuple[pd.Serie
     A water year is known by its name, or by running on through New Year. A day of the year counts
     from January, unless it starts again with each water year.
     """
-    parts = np.array(texts.str.split().tolist(), dtype=int).T
+    parts = np.fromstring(" ".join(texts.tolist()), int, sep=" ").reshape(len(texts), -1).T
     year, day, monthly, named = parts[0], parts[-1], len(parts) == 3, kinds[0] == "water year"
     month = parts[1] if monthly else np.rint(day / 30.5).astype(int) % 12 + 1
     steps, new_year = np.diff(year), np.diff(31 * month * monthly + day) < -360
@@ -116,7 +116,8 @@ def from_parts(texts: pd.Series, kinds: list[str], start: int) -> tuple[pd.Serie
         start = int(firsts[0])
     year, start = first_year(year, start), start * (start > 1)
     if monthly:
-        return pd.Series(map("{} {} {}".format, year + (month < start), month, day)), start
+        dates = np.c_[year + (month < start), month, day].tolist()
+        return pd.Series([f"{y}-{m}-{d}" for y, m, d in dates]), start
     opening = pd.to_datetime({"year": year, "month": start or 1, "day": 1}, errors="coerce")
     if counted:
         return (opening + pd.to_timedelta(day - 1, "D")).astype(object).map(str), start

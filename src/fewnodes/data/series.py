@@ -75,7 +75,7 @@ def measurements(
     if not columns:
         raise next(iter(faults.values()), InputError("It has dates but no column of numbers."))
     varied = {n: c for n, c in columns.items() if name_key(n) in keep or not _is_steady(n, c[0])}
-    columns = varied or columns
+    columns = varied or {n: c for n, c in columns.items() if n != "column 1"} or columns
     if labels := [name for title, name in names.items() if title not in [*columns, *faults]]:
         grid.note("left out", f"Left out as flags, labels, constant or empty: {listed(labels)}.")
     name, *more = list(columns) + list(faults)

@@ -54,7 +54,7 @@ def find_timing(grid: Grid, options: Options) -> Timing:
     texts, start = _together(grid, names), options.year_start
     moments, _ = pd.factorize(_together(grid, names + clocks) if clocks else texts)
     shape = {2: r"\d{4} \d{1,3}", 3: r"\d{4} \d\d? \d\d?"}.get(len(names))
-    if shape and date_part(names[-1]) != "month" and texts.str.fullmatch(shape).all():
+    if shape and date_part(names[-1]) != "month" and texts.str.fullmatch(shape, flags=re.A).all():
         texts, start = from_parts(texts, [*map(date_part, names)], start)
         if start:
             said = f"Took {names[0]!r} as water years that start in month {start}, each named "
