@@ -1,9 +1,12 @@
 """Gauge records as downloaded: one row a day, number columns only, joined on the date."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -11,11 +14,19 @@ from fewnodes.data.calendars import unrolled
 from fewnodes.data.cells import name_key
 from fewnodes.data.columns import find_column
 from fewnodes.data.days import by_day, every_day
-from fewnodes.data.layout import File, find_grid, opened
-from fewnodes.data.reading import FOR_RECORDS, Names, Note, Options, Reading, as_list
+from fewnodes.data.files import opened
+from fewnodes.data.layout import File, Grid, find_grid
+from fewnodes.data.reading import FOR_RECORDS, Names, Note, Options, Reading, Rule, as_list
 from fewnodes.data.series import measurements, quantities
 from fewnodes.data.timing import find_timing
 from fewnodes.errors import InputError, at_least
+
+
+class Series(NamedTuple):
+    path: Path
+    name: str
+    days: pd.Series
+    rule: Rule
 
 
 def read_record(
@@ -51,8 +62,17 @@ def read_record(
     >>> list(read_record(shipped.path("juniata")))
     ['rainfall', 'discharge']
     """
-    timing = as_list(date), date_order, as_list(daily_mean), as_list(daily_sum), year_start
-    options = Options(sheet, header_line, as_list(missing), encoding, *timing)
+    options = Options(
+        sheet=sheet,
+        header_line=header_line,
+        missing=as_list(missing),
+        encoding=encoding,
+        date=as_list(date),
+        date_order=date_order,
+        daily_mean=as_list(daily_mean),
+        daily_sum=as_list(daily_sum),
+        year_start=year_start,
+    )
     return parse_record(path, keep, options, strict).annotated()
 
 
@@ -68,7 +88,8 @@ def parse_record(
     if both := [name for name in options.daily_sum if name_key(name) in how]:
         raise InputError(f"{both[0]!r} is in both --daily-mean and --daily-sum. Choose one.")
     how |= {name_key(name): "sum" for name in options.daily_sum}
-    wanted, parts, timings, seen = {*map(name_key, as_list(keep)), *how}, [], [], list[str]()
+    wanted = {*map(name_key, as_list(keep)), *how}
+    series, notes, timings, seen = list[Series](), list[Note](), [], list[str]()
     for file in paths:
         with opened(file, options) as sheet:
             days = unrolled(sheet)
@@ -78,42 +99,36 @@ def parse_record(
             timings.append(timing := find_timing(grid, replace(options, date=named)))
             divider, levels = quantities(grid, timing, wanted)
             for level, rows in levels.items():
-                own = grid.subset(rows) if divider else grid
-                read = measurements(own, [*timing.columns, divider], level, wanted, options)
-                read = by_day(read, timing.stamps.iloc[rows], how, wanted)
-                notes = grid.body.notes + timing.notes + read.notes
-                parts.append((Path(file), replace(read, notes=notes)))
-                seen += [*grid.places, *read.frame]
+                own = Grid(grid.body.take(rows), grid.header, grid.remarks) if divider else grid
+                columns = measurements(own, [*timing.columns, divider], level, wanted, options)
+                frame = pd.DataFrame({n: c[0] for n, c in columns.items()}, timing.days.array[rows])
+                frame = by_day(frame, timing.moments[rows], own.body, how, wanted)
+                series += [Series(Path(file), n, frame[n], columns[n][1]) for n in frame]
+                seen += [*grid.places, *frame]
+        notes += [Note(kind, f"{Path(file).name}: {text}") for kind, text in sheet.notes]
     for name in (*options.date, *options.daily_mean, *options.daily_sum) if strict else ():
         find_column(dict.fromkeys(seen), name)
     orders = {timing.order for timing in timings} - {""}
     order = options.date_order or (orders.pop() if len(orders) == 1 else "")
     later = replace(options, date_order=order, year_start=max(t.year_start for t in timings))
-    return replace(_joined(parts), options=later.settings(FOR_RECORDS))
+    return replace(_joined(series, list(dict.fromkeys(notes))), options=later.settings(FOR_RECORDS))
 
 
-def _joined(parts: list[tuple[Path, Reading]]) -> Reading:
+def _joined(series: list[Series], notes: list[Note]) -> Reading:
     """Columns of one name are one series if they agree, and else take their files' names."""
-    notes = [Note(kind, f"{p.name}: {text}") for p, part in parts for kind, text in part.notes]
-    notes = list(dict.fromkeys(notes))
-    if len(parts) == 1:
-        return replace(parts[0][1], notes=notes)
-    namesakes: dict[str, list[tuple[Path, Reading, str]]] = {}
-    for path, part in parts:
-        for name in part.frame:
-            namesakes.setdefault(name_key(name), []).append((path, part, name))
-    columns, rules = {}, {}
-    for group in namesakes.values():
-        sides = pd.concat([part.frame[name] for _, part, name in group], axis=1, sort=True)
-        _, first, name = group[0]
-        if not (sides.max(axis=1) > sides.min(axis=1)).any():
-            columns[name], rules[name] = sides.max(axis=1), first.rules[name]
+    namesakes, several = defaultdict(list), series[0].path != series[-1].path
+    for one in series:  # within a single file, T and t stay apart
+        namesakes[name_key(one.name) if several else one.name].append(one)
+    joined = {}
+    for first, *rest in namesakes.values():
+        whole = reduce(pd.Series.combine_first, [one.days for one in rest], first.days)
+        if not any((one.days - whole).abs().max() > 0 for one in rest):
+            joined[first.name] = first._replace(days=whole)
             continue
-        apart = {f"{path.stem} {own}": (part, own) for path, part, own in group}
-        if len(apart) < len(group):
-            raise InputError(f"Two columns of different values are both {name!r}. Rename one.")
-        for new, (part, own) in apart.items():
-            columns[new], rules[new] = part.frame[own], part.rules[own]
-        said = f"The files differ on {name!r}, so the columns are {', '.join(apart)}."
-        notes.append(Note("read", said))
-    return Reading(every_day(pd.concat(columns, axis=1, sort=True)), rules, notes)
+        apart = {f"{one.path.stem} {one.name}": one for one in (first, *rest)}
+        if len(apart) <= len(rest):
+            raise InputError(f"Two different columns are both {first.name!r}. Rename one.")
+        joined |= apart
+        notes.append(Note("read", f"The files differ, so they give {', '.join(apart)}."))
+    frame = pd.concat({name: one.days for name, one in joined.items()}, axis=1, sort=True)
+    return Reading(every_day(frame), {name: one.rule for name, one in joined.items()}, notes)
