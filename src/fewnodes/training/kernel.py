@@ -1,8 +1,8 @@
 """Per-pattern backpropagation: eqs. 4-8 and 13 of Sureerattanan and Phien (paper 1).
 
 The names are the paper's: x for node outputs, e for error signals, w for weights and dw for their
-last change. i counts blocks of sending nodes and k blocks of receiving nodes. A layer is covered
-by whole strips of blocks, then by a half strip and a single block if any are left.
+last change. i counts blocks of sending nodes and k blocks of receiving nodes. A strip is a few
+blocks of nodes, whose sums are taken side by side.
 
 Weights move by one pattern's error signals just as the next pattern needs them. That gives the
 same numbers as moving them at once, and leaves the backward pass nothing to do but read them.
@@ -80,37 +80,53 @@ def adjusted(
 
 
 @inlined
-def weigh(net: Pack, below: Layer, layer: Layer, k: int, strip: Shape, adjust: bool) -> int:
-    """Sum the inputs of `layer` for each strip that fits from block k on. Returns the next k."""
-    senders, receivers, row = strip.single.sending, strip.receiving, layer.end - layer.first
-    while k + strip.blocks <= layer.end:
-        y, e = load(net.b, k, receivers), load(net.e, k, receivers)
-        if adjust:  # a bias is the weight from a node whose x is 1
-            y = adjusted(y, net.db, k, receivers, layer.rate, e, net.momentum)
-            store(net.b, k, y)
-        at = layer.weights + k - layer.first
-        for i in range(below.first, below.end):
-            w = load(net.w, at, strip)
-            if adjust:
-                w = adjusted(w, net.dw, at, strip, load(net.rated_x, i, senders), e, net.momentum)
-                store(net.w, at, w)
-            y = y + sum_senders(load(net.x, i, senders) * w)
-            at += row
-        store(net.x, k, f(y, net.low, net.gain) if strip.senders == SMALL_SIDE else y)  # eq. 4
-        k += strip.blocks
-    return k
+def current(
+    net: Pack, kept: tuple, at: int, shape: Shape, rated_x: Block, e: Block, pending: bool
+) -> Block:
+    """Read weights or biases, first moving them by the last pattern if that is `pending`."""
+    values, changes = kept
+    w = load(values, at, shape)
+    if pending:
+        w = adjusted(w, changes, at, shape, rated_x, e, net.momentum)
+        store(values, at, w)
+    return w
 
 
 @inlined
-def forward(net: Pack, inputs: np.ndarray, adjust: bool) -> None:
+def weigh(net: Pack, layer: Layer, below: Layer, k: int, strip: Shape, pending: bool) -> None:
+    """Sum the inputs of the strip of nodes at k. A bias is the weight from a node whose x is 1."""
+    nodes, senders = strip.receiving, strip.single.sending
+    e, at = load(net.e, k, nodes), layer.weights + k - layer.first
+    y = current(net, (net.b, net.db), k, nodes, layer.rate, e, pending)
+    for i in range(below.first, below.end):
+        w = current(net, (net.w, net.dw), at, strip, load(net.rated_x, i, senders), e, pending)
+        y = y + sum_senders(load(net.x, i, senders) * w)
+        at += layer.end - layer.first
+    store(net.x, k, f(y, net.low, net.gain) if strip.senders == SMALL_SIDE else y)  # eq. 4
+
+
+@inlined
+def across(step: Callable, net: Pack, layer: Layer, other: Layer, pending: bool) -> None:
+    """Cover a layer with whole strips, and what is left with a half strip and a single block."""
+    k = layer.first
+    while k + net.strip.blocks <= layer.end:
+        step(net, layer, other, k, net.strip, pending)
+        k += net.strip.blocks
+    if k + net.strip.half.blocks <= layer.end:
+        step(net, layer, other, k, net.strip.half, pending)
+        k += net.strip.half.blocks
+    if k < layer.end:
+        step(net, layer, other, k, net.strip.single, pending)
+
+
+@inlined
+def forward(net: Pack, inputs: np.ndarray, pending: bool) -> None:
     senders, nodes = net.strip.single.sending, net.strip.half.receiving
     for i in range(net.layers[0].end):
         store(net.x, i, load(inputs, i, senders.shared) - zeros(senders))  # to every network
     for j in range(1, len(net.layers)):
-        below, layer = net.layers[j - 1], net.layers[j]
-        k = weigh(net, below, layer, layer.first, net.strip, adjust)
-        k = weigh(net, below, layer, k, net.strip.half, adjust)
-        weigh(net, below, layer, k, net.strip.single, adjust)
+        layer = net.layers[j]
+        across(weigh, net, layer, net.layers[j - 1], pending)
         if net.strip.senders != SMALL_SIDE:  # a wide layer's sigmoids are faster side by side
             for k in range(layer.first, layer.end, nodes.blocks):
                 store(net.x, k, f(load(net.x, k, nodes), net.low, net.gain))  # eq. 4
@@ -130,18 +146,15 @@ def compare(net: Pack, actual: np.ndarray) -> Block:
 
 
 @inlined
-def blame(net: Pack, layer: Layer, above: Layer, i: int, strip: Shape) -> int:
-    """Set the error signals of each strip that fits from block i on. Returns the next i."""
+def blame(net: Pack, layer: Layer, above: Layer, i: int, strip: Shape, _: bool) -> None:
+    """Set the error signals of the strip of nodes at i. No update is pending by now."""
     receivers, row = strip.single.receiving, above.end - above.first
-    while i + strip.blocks <= layer.end:
-        total, at = zeros(strip), above.weights + (i - layer.first) * row
-        for k in range(above.first, above.end):
-            total = fma(load(net.e, k, receivers), load(net.w, at, strip, row), total)
-            at += 1
-        x = load(net.x, i, strip.sending)
-        store(net.e, i, slope(x, net.low, net.gain) * sum_receivers(total))  # eq. 6
-        i += strip.blocks
-    return i
+    total, at = zeros(strip), above.weights + (i - layer.first) * row
+    for k in range(above.first, above.end):
+        total = fma(load(net.e, k, receivers), load(net.w, at, strip, row), total)
+        at += 1
+    x = load(net.x, i, strip.sending)
+    store(net.e, i, slope(x, net.low, net.gain) * sum_receivers(total))  # eq. 6
 
 
 @inlined
@@ -150,10 +163,7 @@ def backward(net: Pack) -> None:
     for i in range(0, net.layers[-1].first, nodes.blocks):  # kept for eq. 7, as x will change
         store(net.rated_x, i, load(net.rates, i, nodes) * load(net.x, i, nodes))
     for j in range(len(net.layers) - 2, 0, -1):
-        layer, above = net.layers[j], net.layers[j + 1]
-        i = blame(net, layer, above, layer.first, net.strip)
-        i = blame(net, layer, above, i, net.strip.half)
-        blame(net, layer, above, i, net.strip.single)
+        across(blame, net, net.layers[j], net.layers[j + 1], False)
 
 
 @cached
