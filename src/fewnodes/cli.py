@@ -59,11 +59,17 @@ def parser() -> Parser:
     fit("--method", choices=["auto", "bic", "doe", "ga"], help="default: auto, the most accurate")
     fit("--task", choices=["auto", "regression", "classification"], help="default: auto")
     forecast("--lead", **several("DAYS"), dest="leads", type=int, help="days ahead; default: 1")
+    forecast("--method", choices=["auto", "bic"], help="default: auto, the most accurate")
+    forecast("--known-ahead", **several("COLUMN"), help="inputs whose coming days you will supply")
+    forecast(
+        "--threshold", **several("FLOW"), dest="thresholds", type=float, help="flows to warn of"
+    )
     forecast("--test-from", metavar="DATE", help="default: the last fifth is the test")
 
     predict = command("predict", "Write a model's predictions to standard output as CSV.")
     predict("model", metavar="MODEL", help="a model.json from fit or forecast")
     predict("files", nargs="+", metavar="FILE", help="new rows, or a record's latest days")
+    predict("--latest", action="store_true", help="only a forecaster's newest forecasts")
 
     add = command("equation", "Print a model of one network as an equation, or as code.")
     add("model", metavar="MODEL", help="a model.json from --method bic or --nodes")
@@ -83,7 +89,8 @@ def parser() -> Parser:
     return top
 
 
-def predict(model: str, files: list[str], **options: Any) -> None:
+def predict(model: str, files: list[str], **options: Any) -> int:
+    """Returns the exit status, which is 1 if a forecaster's last rows are not current."""
     from fewnodes.data.writing import to_csv
     from fewnodes.models.modelfile import load_model
 
@@ -92,6 +99,7 @@ def predict(model: str, files: list[str], **options: Any) -> None:
         print(note, file=sys.stderr)
     sys.stdout.buffer.write(to_csv(table).encode())
     sys.stdout.flush()
+    return 0 if table.attrs.get("current", True) else 1
 
 
 def equation(model: str, **options: Any) -> None:
@@ -106,8 +114,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(parser().parse_args(arguments))
     try:
         if (name := options.pop("command")) == "predict":
-            predict(**options)
-        elif name == "equation":
+            return predict(**options)
+        if name == "equation":
             equation(**options)
         else:
             from fewnodes.running import commands

@@ -10,9 +10,16 @@ from fewnodes.data.writing import write_text
 from fewnodes.errors import InputError
 from fewnodes.models.model import Model
 from fewnodes.models.river.model import RiverModel
+from fewnodes.models.river.version1 import Version1
+from fewnodes.models.river.version2 import Version2
 
 FORMAT, VERSION = "fewnodes-model", 2
-KINDS: dict[str, type[Model | RiverModel]] = {"table": Model, "forecast": RiverModel}
+KINDS: dict[tuple[str, int], Any] = {
+    ("table", 1): Model,
+    ("table", 2): Model,
+    ("forecast", 1): Version1,
+    ("forecast", 2): Version2,
+}
 MAX_BYTES = 200_000_000
 DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
@@ -55,8 +62,8 @@ def load_model(path: str | Path) -> Model | RiverModel:
                 f"version {VERSION}. Upgrade fewnodes."
             )
         elif envelope["format"] == FORMAT and envelope["sha256"] == checksum(envelope["body"]):
-            kind, body = envelope["kind"], envelope["body"]
-            return KINDS[kind].from_dict(body if envelope["version"] > 1 else _from_version_1(body))
+            kind, version, body = envelope["kind"], envelope["version"], envelope["body"]
+            return KINDS[kind, version].from_dict(body if version > 1 else _from_version_1(body))
     raise InputError(f"{path} {fault}")
 
 

@@ -1,9 +1,9 @@
-"""Forecasts of a daily record, designed on its earlier years and tested on the later ones."""
+"""Forecasts of a daily record, tested on its later years and then trained on them all."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,17 +11,19 @@ from threadpoolctl import threadpool_limits
 
 from fewnodes.data.columns import find_column
 from fewnodes.data.reading import as_list
-from fewnodes.errors import InputError, whole_number
+from fewnodes.errors import InputError, one_of, whole_number
 from fewnodes.jobs.progress import Progress
 from fewnodes.models.inputs import why_useless
 from fewnodes.models.modelfile import save_model
-from fewnodes.models.recipe import Recipe
 from fewnodes.models.river import baselines, skill
-from fewnodes.models.river.design import Patterns, calibrated, candidates, require_days
-from fewnodes.models.river.features import Features, daily
-from fewnodes.models.river.model import RiverModel
+from fewnodes.models.river.days import checked, daily
+from fewnodes.models.river.features import LONGEST_GAP
+from fewnodes.models.river.patterns import require_days
+from fewnodes.models.river.training import Settings, Training
+from fewnodes.models.river.version2 import MAX_LEAD
 
-MAX_LEAD, MAX_INPUTS = 30, 20
+MAX_INPUTS, LEAST_DAYS = 20, 150
+MAX_NODES, MAX_WIDTH, MAX_MEMBERS = 50, 512, 50
 RECENT = 3650  # days, of which an input that nobody named must cover half
 NEARLY_ALL = 0.9
 
@@ -30,8 +32,9 @@ NEARLY_ALL = 0.9
 class Forecaster:
     """Forecasts a column of a daily record from its own past and that of other columns.
 
-    After `fit`: `model_`, `record_` (the columns used), `test_from_`, `candidates_` (the evidence
-    for lags and size), `test_` (every test forecast beside the baselines) and `notes_`.
+    After `fit`: `model_` (trained on the whole record), `tested_model_` (on the days before
+    `test_from_`), `test_` (its forecasts beside the baselines), `record_` (the columns used),
+    `candidates_` (the evidence for the design) and `notes_`.
 
     Args:
         target: The column to forecast.
@@ -39,13 +42,18 @@ class Forecaster:
         inputs: Other columns; by default all that are useful.
         test_from: The test's first day, such as "2015-01-01"; by default the last fifth is tested.
         seed: Decides the first weights and the batches.
-        nodes: The layer widths to try.
-        members: The number of networks whose mean is the forecast.
+        nodes: The layer widths to try or, as a bare number, the size of one small network.
+        members: The number of networks in a blend. At least two are trained.
+        method: "auto" for a blend, or "bic" for one small network, as in paper 1.
+        known_ahead: Inputs, such as rain, whose coming values will be supplied.
+        thresholds: Flows whose chance of being exceeded is forecast.
 
     >>> from fewnodes.data import shipped
-    >>> record = shipped.load("juniata")["2018":]
-    >>> Forecaster("discharge").fit(record).predict(record).date.max()
-    Timestamp('2021-01-01 00:00:00')
+    >>> record = shipped.load("juniata")["2019":]
+    >>> forecaster = Forecaster("discharge", thresholds=[900]).fit(record)
+    >>> latest = forecaster.predict(record, latest=True)
+    >>> latest.date.item(), latest["p(>900)"].item() < 0.05
+    (Timestamp('2021-01-01 00:00:00'), True)
     """
 
     target: str
@@ -53,77 +61,121 @@ class Forecaster:
     inputs: Sequence[str] = ()
     test_from: str = ""
     seed: int = 0
-    nodes: Sequence[int] = (8, 16, 32)
+    nodes: int | Sequence[int] = (16, 32)
     members: int = 8
+    method: str = "auto"
+    known_ahead: Sequence[str] = ()
+    thresholds: float | Sequence[float] = ()
 
     def fit(self, record: pd.DataFrame, progress: Progress = None) -> Self:
-        """Design, train and test on `record`, a DataFrame by day. `progress` counts the leads."""
-        leads = sorted({whole_number("A lead", n) for n in np.ravel(self.leads).tolist()})
-        if not leads or leads[-1] > MAX_LEAD:
-            raise InputError(f"Give leads from 1 to {MAX_LEAD} days, not {leads}.")
-        whole_number("The seed", self.seed, 0)
-        attrs, (record, sparse) = record.attrs, self._columns(record)
-        self.test_from_ = self._split(record)
-        earlier = record[record.index < self.test_from_]  # all that training sees
-        target, *inputs = earlier
-        if why_useless(earlier[target], ids=False):
-            raise InputError(f"{target!r} does not vary before the test. Choose another target.")
-        rising = earlier.apply(lambda values: values.dropna().diff().iloc[1:].gt(0).all())
-        idle = [name for name in inputs if rising[name] or why_useless(earlier[name], ids=False)]
-        self.notes_ = [f"Left out {n!r}: it is missing on too many recent days." for n in sparse]
-        self.notes_ += [f"Left out {n!r}: it is constant or only counts the rows." for n in idle]
-        self.record_, earlier = record.drop(columns=idle), earlier.drop(columns=idle)
+        """Test on `record`, a DataFrame by day, and train on it. `progress` counts the leads."""
+        leads = _whole_numbers("leads", self.leads, MAX_LEAD)
+        settings, attrs = self._settings(checked(record)), record.attrs
+        record = self._useful(record, settings.known_ahead)
+        earlier = record[record.index < self.test_from_]  # all that the tested model sees
+        tested, final = Training(earlier, settings, attrs), Training(record, settings, attrs)
+        rivals = (
+            [Training(earlier, replace(settings, small=False), attrs)] if settings.small else []
+        )
         with threadpool_limits(1):
-            self.candidates_ = candidates(earlier, leads[0], self.nodes, self.seed)
-            [best] = self.candidates_.query("chosen").itertuples()
-            features = replace(Features.of(earlier), days=best.days, memory=best.memory)
-            predictors = []
             for lead in leads:
-                patterns = Patterns.of(earlier, features, lead)
-                require_days(len(patterns.x) // 4, f"training at lead {lead}")
-                predictors.append(calibrated(patterns, best.nodes, self.members, self.seed))
+                for training in (tested, *rivals, final):
+                    training.add(lead)
                 if progress:
                     progress(1)
-        self.model_ = RiverModel(features, leads, predictors, Recipe.of(earlier, attrs))
-        self.test_ = baselines.compared(self.model_, self.record_, earlier)
+        flow = final.record.iloc[:, 0]
+        self.test_ = baselines.compared(tested.model, record, flow, self.test_from_)
+        for rival in rivals:
+            self.test_ = baselines.beside(self.test_, "auto", rival.model, record)
+        self.model_, self.tested_model_, self.record_ = final.model, tested.model, final.record
+        self.candidates_ = pd.concat(final.candidates, ignore_index=True)
+        self.notes_ += final.notes
         return self
 
-    def predict(self, record: pd.DataFrame) -> pd.DataFrame:
-        """From each day of `record`: date, prediction, lower, upper, lead, issued and outside."""
-        return self.model_.predict(record)
+    def predict(self, record: pd.DataFrame, latest: bool = False) -> pd.DataFrame:
+        """A row for each lead and each day of `record`, or for its `latest` day alone."""
+        return self._fitted().model_.predict(record, latest)
 
     def metrics(self) -> pd.DataFrame:
         """The test's measures, as rows of model, split, metric, value and lead."""
-        return skill.metrics(self.test_)
+        return skill.metrics(self._fitted().test_, self.model_.thresholds)
 
     def save(self, path: str | Path) -> None:
         """Write to `path` the model file that `load_model` and `fewnodes predict` read."""
-        save_model(self.model_, path)
+        save_model(self._fitted().model_, path)
 
-    def _columns(self, record: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-        """The target and the inputs, then the names of those left out for their gaps."""
+    def _fitted(self) -> Self:
+        if not hasattr(self, "model_"):
+            raise InputError("The forecaster has not been trained. Call fit first.")
+        return self
+
+    def _settings(self, record: pd.DataFrame) -> Settings:
+        single = np.isscalar(self.nodes)
+        sizes = _whole_numbers("nodes", self.nodes, MAX_NODES if single else MAX_WIDTH)
+        [members] = _whole_numbers("members", [self.members], MAX_MEMBERS)
+        ahead = [*dict.fromkeys(find_column(record, name) for name in _names(self.known_ahead))]
+        if find_column(record, self.target) in ahead:
+            raise InputError("The target cannot be known ahead. Name an input, such as the rain.")
+        thresholds = pd.to_numeric(_names(self.thresholds), errors="coerce").astype(float)
+        if not np.isfinite(thresholds).all():
+            raise InputError(f"Each threshold must be a finite number, not {self.thresholds!r}.")
+        return Settings(
+            small=one_of("method", self.method, ("auto", "bic")) == "bic" or single,
+            nodes=sizes[0] if single else None,
+            widths=_whole_numbers("nodes", Forecaster.nodes, MAX_WIDTH) if single else sizes,
+            members=max(members, 2),
+            seed=whole_number("The seed", self.seed, 0),
+            known_ahead=ahead,
+            thresholds=np.unique(thresholds).tolist(),
+        )
+
+    def _useful(self, record: pd.DataFrame, ahead: list[str]) -> pd.DataFrame:
+        """The target and the inputs worth learning from. Sets `test_from_` and `notes_`."""
         target = find_column(record, self.target)
-        named = [find_column(record, name) for name in as_list(self.inputs)]
-        names = list(dict.fromkeys([target, *(named or record.select_dtypes("number"))]))
+        named = [find_column(record, name) for name in _names(self.inputs)]
+        names = list(dict.fromkeys([target, *(named or record.select_dtypes("number")), *ahead]))
         record = daily(record, names)
         recent = record[record[target].notna()].tail(RECENT)
-        sparse = [n for n in names if not named and _is_sparse(recent[n])]
+        sparse = [n for n in names if n not in (target, *named, *ahead) and _is_sparse(recent[n])]
         if len(names) - len(sparse) > MAX_INPUTS + 1:
             raise InputError(f"The limit is {MAX_INPUTS} inputs. Choose some with --inputs.")
-        return record.drop(columns=sparse), sparse
+        record = record.drop(columns=sparse)
+        self.test_from_ = self._split(record)
+        earlier = record[record.index < self.test_from_]
+        idle = [name for name in record if why_useless(earlier[name], ids=False)]
+        if needed := [name for name in (target, *ahead) if name in idle]:
+            raise InputError(f"{needed[0]!r} does not vary before the test. Choose another column.")
+        rising = earlier.apply(lambda values: values.dropna().diff().iloc[1:].gt(0).all())
+        idle += [name for name in record if rising[name] and name not in (target, *ahead, *idle)]
+        self.notes_ = [f"Left out {n!r}: it is missing on too many recent days." for n in sparse]
+        self.notes_ += [f"Left out {n!r}: it is constant or only counts the rows." for n in idle]
+        return record.drop(columns=idle)
 
     def _split(self, record: pd.DataFrame) -> pd.Timestamp:
-        whole = record.dropna().index
-        require_days(len(whole) // 5, "a fifth of the record")
+        bridged = record.ffill(limit=LONGEST_GAP).notna().all(axis=1)
+        days = record.index[bridged & record.iloc[:, 0].notna()]
+        require_days(len(days), LEAST_DAYS, "a forecaster")
         if not self.test_from:
-            return whole[len(whole) * 4 // 5]
+            return days[len(days) * 4 // 5]
         day = pd.to_datetime(str(self.test_from), format="ISO8601", errors="coerce")
-        if pd.isna(day) or not whole[0] < (day := pd.Timestamp(day.date())) < whole[-1]:
+        if pd.isna(day) or not days[0] < (day := pd.Timestamp(day.date())) < days[-1]:
             raise InputError(
-                f"--test-from must be a day between {whole[0]:%Y-%m-%d} and "
-                f"{whole[-1]:%Y-%m-%d}, written like those, not {self.test_from!r}."
+                f"--test-from must be a day between {days[0]:%Y-%m-%d} and "
+                f"{days[-1]:%Y-%m-%d}, written like those, not {self.test_from!r}."
             )
         return day
+
+
+def _names(given: Any) -> list[str]:
+    return as_list(given if np.iterable(given) else str(given))
+
+
+def _whole_numbers(name: str, given: Any, most: int) -> list[int]:
+    values = given if np.iterable(given) and not isinstance(given, str) else [given]
+    numbers = sorted({whole_number(f"A value of {name}", value) for value in values})
+    if not numbers or numbers[-1] > most:
+        raise InputError(f"Give {name} from 1 to {most}, not {numbers}.")
+    return numbers
 
 
 def _is_sparse(values: pd.Series) -> bool:

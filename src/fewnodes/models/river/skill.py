@@ -1,16 +1,18 @@
 """How good forecasts are, in the measures that hydrologists quote."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from fewnodes.criteria import rmse
-from fewnodes.data.reading import counted
 from fewnodes.models.metrics import covered, nse
+from fewnodes.models.river.outlook import QUANTILES, chance_name
 
-MODELS = ("network", "linear", "ar2", "persistence")
-MEASURES = ["nse", "kge", "rmse", "bias", "peak_error", "skill"]
+MODELS = ("network", "median", "past_only", "auto", "linear", "ar2", "persistence", "climatology")
+MEASURES = ["nse", "kge", "rmse", "mae", "bias", "peak_error", "skill"]
 FLOODS, FLOOD_DAYS = 5, 10  # the peaks to score, and how far apart they must be
-LEAST_SKILL, LEAST_GAIN = 0.05, 0.02  # over persistence, and over a regression, to count as better
+WARNING = 0.5  # a chance of at least this counts as a warning
 
 
 def floods(observed: pd.Series, count: int = FLOODS) -> list[pd.Timestamp]:
@@ -35,6 +37,7 @@ def scores(observed: pd.Series, forecast: pd.Series, persistence: pd.Series) -> 
         "nse": nse(observed, forecast),
         "kge": 1 - float(np.linalg.norm([correlation - 1, spread - 1, volume - 1])),
         "rmse": rmse(error),
+        "mae": error.abs().mean(),
         "bias": 100 * _ratio(error.sum(), abs(observed.sum())),
         "peak_error": 100 * _ratio(error[peaks].sum(), observed[peaks].abs().sum()),
         "skill": 1 - _ratio((error**2).sum(), ((persistence - observed) ** 2).sum()),
@@ -45,37 +48,50 @@ def _ratio(top: float, bottom: float) -> float:
     return float(top / bottom) if bottom else np.nan
 
 
-def metrics(test: pd.DataFrame) -> pd.DataFrame:
+def interval_score(days: pd.DataFrame) -> float:
+    """The interval's mean width, plus each miss over the chance of a miss on that side."""
+    missed = (days.observed - days.observed.clip(days.lower, days.upper)).abs()
+    return (days.upper - days.lower + missed / QUANTILES["lower"]).mean()
+
+
+def kinds_of_day(days: pd.DataFrame) -> dict[str, pd.Series]:
+    """The days on which each measure of coverage is taken."""
+    kinds = {"coverage": days.observed.notna(), "coverage_low": ~days.high}
+    marks = ("high", "low_forecast", "flood_forecast", "flood_observed", "filled")
+    return kinds | {f"coverage_{mark}": days[mark] for mark in marks}
+
+
+def warning_scores(days: pd.DataFrame, threshold: float) -> dict[str, float]:
+    """Brier's skill is against the share of these same days that passed the threshold."""
+    chance, passed = days[chance_name(threshold)], days.observed > threshold
+    warned = chance >= WARNING
+    return {
+        "brier_skill": 1 - _ratio(((chance - passed) ** 2).mean(), passed.var(ddof=0)),
+        "hits": (warned & passed).sum(),
+        "misses": (~warned & passed).sum(),
+        "false_alarms": (warned & ~passed).sum(),
+    }
+
+
+def metrics(test: pd.DataFrame, thresholds: Sequence[float]) -> pd.DataFrame:
     """A row for each lead, model and measure of a Forecaster's `test_`."""
     rows = []
     for lead, days in test.groupby("lead"):
-        inside = covered(days)
-        for model in MODELS:
+        for model in days.filter(MODELS):
             found = scores(days.observed, days[model], days.persistence) | {"days": len(days)}
             if model == "network":
-                found["coverage"] = inside.mean()
-                found["coverage_low"] = inside[~days.high].mean()
-                found["coverage_high"] = inside[days.high].mean()
+                found |= {name: covered(days)[on].mean() for name, on in kinds_of_day(days).items()}
+                found["interval_score"] = interval_score(days)
+                for threshold in thresholds:
+                    ending = chance_name(threshold).removeprefix("p")
+                    found |= {n + ending: v for n, v in warning_scores(days, threshold).items()}
             rows += [(model, "test", metric, value, lead) for metric, value in found.items()]
     return pd.DataFrame(rows, columns=["model", "split", "metric", "value", "lead"])
 
 
-def sentence(lead: int, table: pd.DataFrame) -> str:
-    """A plain sentence on one lead, from its measures by model."""
-    ours, start = table.loc["network"], f"{counted(lead, 'day')} ahead:"
-    if np.isnan(ours.nse):
-        return f"{start} NSE and skill are undefined, because the test days' values do not vary."
-    start += f" NSE {ours.nse:.3f}, skill against persistence {ours.skill:.2f}."
-    if not ours.skill > LEAST_SKILL:
-        return f"{start} The network is no real gain on repeating the latest value."
-    rival = table.rmse[["linear", "ar2"]].idxmin()
-    gain, name = 1 - (ours.rmse / table.rmse[rival]) ** 2, "AR(2)" if rival == "ar2" else "linear"
-    if gain < LEAST_GAIN:
-        return f"{start} The network does not beat the {name} model by any useful margin."
-    return f"{start} The network has {gain:.0%} less squared error than the {name} model."
-
-
 def by_model(metrics: pd.DataFrame) -> pd.DataFrame:
-    """The measures side by side, with a row for each lead and model."""
-    table = metrics.pivot_table("value", ["lead", "model"], "metric", sort=False, dropna=False)
-    return table[MEASURES].rename_axis(columns=None)
+    """Every measure side by side, with a row for each lead and model."""
+    table = metrics.set_index(["lead", "model", "metric"]).value
+    return (
+        table.unstack().reindex(table.index.droplevel("metric").unique()).rename_axis(columns=None)
+    )

@@ -1,0 +1,58 @@
+"""Learning the distribution of a forecast's errors from days that the forecast did not learn."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from fewnodes.data.scaling import Scale
+from fewnodes.models.river.distribution import Spread, circumstances, cube_root, usual_size
+from fewnodes.models.river.ensemble import ensemble, held_out_sums
+from fewnodes.models.river.patterns import Patterns
+from fewnodes.network import Network
+
+TAILS = np.array([0.002, 0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5])  # shares beyond the edges
+NODES, MEMBERS = 20, 4
+RIDGE, RIDGE_ROWS = 0.1, 100  # the penalty on slopes: for each row, and once
+
+
+def spread(patterns: Patterns, held_out: np.ndarray, seed: int) -> Spread:
+    """The distribution of the flow about the `held_out` forecasts."""
+    scale, dry = patterns.features.scale(), patterns.observed <= patterns.features.floor
+    flowing = ~dry | dry.all()
+    x = circumstances(patterns.known, held_out, scale)
+    standard, folds = Scale.standard(x), patterns.folds(MEMBERS)
+    x, errors = standard(x), cube_root(patterns.observed, scale) - cube_root(held_out, scale)
+    slopes, limits = _size_of(errors[flowing], x[flowing])
+    errors /= usual_size(x, slopes, limits)
+    edges = np.unique(np.quantile(errors[flowing], [*TAILS, *1 - TAILS]).round(6))
+    within = 1.0 * ((errors[:, None] <= edges) | dry[:, None])  # a dry day is below every edge
+    trained = ensemble(x, within, [~held for held in folds], NODES, seed, "logistic")
+    trained = _tempered(trained, held_out_sums(trained, x, folds), within)
+    centre, unit = standard.origin.tolist(), standard.unit.tolist()
+    return Spread(centre, unit, slopes, limits, trained, edges.tolist())
+
+
+def _size_of(errors: np.ndarray, x: np.ndarray) -> tuple[list[float], list[float]]:
+    """The slopes and limits of `usual_size`, by ridge regression."""
+    sizes = np.log(abs(errors) + 0.1 * np.median(abs(errors)) + 1e-9)
+    centred, penalty = x - x.mean(axis=0), (RIDGE * len(x) + RIDGE_ROWS) * np.eye(x.shape[1])
+    slopes = np.linalg.solve(centred.T @ centred + penalty, centred.T @ sizes)
+    return slopes.tolist(), np.quantile(x @ slopes, [0.005, 0.995]).tolist()
+
+
+def _tempered(trained: list[Network], odds: np.ndarray, within: np.ndarray) -> list[Network]:
+    """Networks are too sure of what few days taught. Held-out `odds` say how far to trust them."""
+    usual = np.log((within.sum(axis=0) + 0.5) / ((1 - within).sum(axis=0) + 0.5))
+
+    def surprise(trust: float) -> float:
+        mixed = trust * odds + (1 - trust) * usual
+        return np.mean(np.logaddexp(0, mixed) - within * mixed)
+
+    def temper(network: Network) -> Network:
+        weights = [*network.weights[:-1], trust * network.weights[-1]]
+        biases = [*network.biases[:-1], trust * network.biases[-1] + (1 - trust) * usual]
+        return replace(network, weights=weights, biases=biases)
+
+    trust = round(minimize_scalar(surprise, bounds=(0, 1), options={"xatol": 1e-3}).x, 2)
+    return [*map(temper, trained)]

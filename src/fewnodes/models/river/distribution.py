@@ -1,0 +1,90 @@
+"""The distribution of the flow about a forecast: its quantiles, and the chance of any threshold."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from fewnodes.data.scaling import Scale
+from fewnodes.models.model import in_chunks, sums
+from fewnodes.models.river.features import latest_flow, level, rise
+from fewnodes.network import UNITS, Network
+
+SHIFT = 0.01  # of the mean flow: it moves the steepest part of a cube root off a dry river
+TAIL = 8  # the fall in log-odds over half the edges' range, beyond the last of them
+
+
+def cube_root(flow: Any, scale: Scale) -> np.ndarray:
+    """Errors are differences of these, which are of like size in drought and in flood."""
+    return np.cbrt(scale(flow) + SHIFT)
+
+
+def circumstances(known: pd.DataFrame, forecast: np.ndarray, scale: Scale) -> np.ndarray:
+    """What the size of an error depends on: the inputs, the gaps and the forecast itself."""
+    expected, latest = scale(forecast), scale(latest_flow(known))
+    parts = [known["inputs"], known["gaps"], level(expected), rise(expected, latest)]
+    return np.column_stack(parts)
+
+
+def usual_size(x: np.ndarray, slopes: Any, limits: Any) -> np.ndarray:
+    """A first guess at the size of each error, whose logarithm is linear between two limits."""
+    return np.exp(np.clip(x @ slopes, *limits))
+
+
+@dataclass(repr=False)
+class Spread:
+    """Networks whose mean is the log-odds that an error, over its usual size, is within `edges`."""
+
+    centre: list[float]
+    unit: list[float]
+    slopes: list[float]
+    limits: list[float]
+    networks: list[Network]
+    edges: list[float]
+
+    def around(self, known: pd.DataFrame, forecast: np.ndarray, scale: Scale) -> "Distribution":
+        def mean(x: np.ndarray) -> np.ndarray:
+            return np.mean([sums(network, x) for network in self.networks], axis=0)
+
+        x = Scale(self.centre, self.unit)(circumstances(known, forecast, scale))
+        odds, reach = np.sort(in_chunks(mean, x), axis=1), np.ptp(self.edges) / 2 + 1e-6
+        odds = np.column_stack([odds[:, 0] - TAIL, odds, odds[:, -1] + TAIL])
+        edges = np.array([self.edges[0] - reach, *self.edges, self.edges[-1] + reach])
+        errors = np.outer(usual_size(x, self.slopes, self.limits), edges)
+        return Distribution(cube_root(forecast, scale)[:, None] + errors, odds, scale)
+
+    def to_dict(self) -> dict[str, Any]:
+        body = asdict(self)
+        for network in body["networks"]:
+            network |= {name: [a.tolist() for a in network[name]] for name in ("weights", "biases")}
+        return body
+
+    @classmethod
+    def from_dict(cls, body: dict[str, Any]) -> Self:
+        return cls(**body | {"networks": [Network(**network) for network in body["networks"]]})
+
+
+@dataclass
+class Distribution:
+    """For each forecast, rising cube roots of flow, and the log-odds of staying within each."""
+
+    roots: np.ndarray
+    odds: np.ndarray
+    scale: Scale
+
+    def quantile(self, chance: float) -> np.ndarray:
+        root = _interpolated(np.log(chance / (1 - chance)), self.odds, self.roots)
+        return self.scale.undo(root**3 - SHIFT)
+
+    def chance_above(self, flow: float) -> np.ndarray:
+        root = cube_root(flow, self.scale)
+        return UNITS["logistic"](-_interpolated(root, self.roots, self.odds))
+
+
+def _interpolated(x: Any, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+    """`np.interp` along each row."""
+    rows, right = np.arange(len(xs)), np.sum(xs < x, axis=1).clip(1, xs.shape[1] - 1)
+    a, b = (rows, right - 1), (rows, right)
+    share = np.clip((x - xs[a]) / np.maximum(xs[b] - xs[a], 1e-12), 0, 1)
+    return ys[a] + share * (ys[b] - ys[a])

@@ -1,0 +1,79 @@
+"""The forecast for one lead: an equation or a blend, and the distribution about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from fewnodes.data.scaling import Scale
+from fewnodes.models.model import Model
+from fewnodes.models.river.distribution import Spread
+from fewnodes.models.river.features import Features, latest_flow, power
+
+QUANTILES = {"lower": 0.05, "upper": 0.95, "median": 0.5}
+BASE = 0.1  # of the mean flow: added before a square root, so that trickles do not dominate
+
+
+def output(model: Model, columns: pd.DataFrame) -> np.ndarray:
+    return model.outputs(model.encoding.read(columns))[:, 0]
+
+
+def step_to(flow: np.ndarray, known: pd.DataFrame, scale: Scale) -> np.ndarray:
+    """What the networks of a blend learn: the change in the square root of the flow."""
+    return power(scale(flow) + BASE, 0.5) - power(scale(latest_flow(known)) + BASE, 0.5)
+
+
+def flow_after(step: np.ndarray, known: pd.DataFrame, scale: Scale) -> np.ndarray:
+    return scale.undo(power(power(scale(latest_flow(known)) + BASE, 0.5) + step, 2) - BASE)
+
+
+def parts(
+    known: pd.DataFrame, step: np.ndarray, line: np.ndarray, features: Features
+) -> np.ndarray:
+    """The forecasts of the networks, the regression and persistence, side by side."""
+    flows = [flow_after(step, known, features.scale()), line, latest_flow(known)]
+    return np.column_stack(flows).clip(features.floor)
+
+
+def chance_name(threshold: float) -> str:
+    return f"p(>{threshold:.15g})"
+
+
+@dataclass(repr=False)
+class Outlook:
+    """With `shares`, a blend of `parts`. Without, `predictor` gives the flow from plain values."""
+
+    predictor: Model
+    line: Model
+    shares: list[float]
+    spread: Spread
+
+    def expected(self, known: pd.DataFrame, features: Features) -> np.ndarray:
+        if not self.shares:
+            return output(self.predictor, known["plain"]).clip(features.floor)
+        step, line = output(self.predictor, known["inputs"]), output(self.line, known["plain"])
+        return parts(known, step, line, features) @ self.shares
+
+    def __call__(
+        self, known: pd.DataFrame, features: Features, thresholds: Sequence[float]
+    ) -> pd.DataFrame:
+        """By day of issue: the prediction, the quantiles, and the chance of each threshold."""
+        flow, floor = self.expected(known, features), features.floor
+        around = self.spread.around(known, flow, features.scale())
+        found = {name: around.quantile(chance).clip(floor) for name, chance in QUANTILES.items()}
+        found["lower"] = np.minimum(found["lower"], flow)
+        found["upper"] = np.maximum(found["upper"], flow)
+        for threshold in thresholds:
+            chance = around.chance_above(threshold).round(4)
+            found[chance_name(threshold)] = np.maximum(chance, threshold < floor)
+        return pd.DataFrame({"prediction": flow} | found, known.index)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {n: part if n == "shares" else part.to_dict() for n, part in vars(self).items()}
+
+    @classmethod
+    def from_dict(cls, body: dict[str, Any]) -> Self:
+        predictor, line = Model.from_dict(body["predictor"]), Model.from_dict(body["line"])
+        return cls(predictor, line, body["shares"], Spread.from_dict(body["spread"]))

@@ -1,0 +1,98 @@
+"""The forecaster that this release trains: it bridges gaps and uses what is known ahead."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+import pandas as pd
+
+from fewnodes.models.model import Model
+from fewnodes.models.recipe import Recipe
+from fewnodes.models.river.days import lacking
+from fewnodes.models.river.features import LEAST_VALUES, LONGEST_GAP, WINDOW, Features, can_issue
+from fewnodes.models.river.model import Issued, RiverModel
+from fewnodes.models.river.outlook import Outlook
+from fewnodes.models.river.screening import Screen
+
+MAX_LEAD = 30
+OUTSIDE_DAYS = 3  # the latest days whose values can mark a forecast as `outside`
+
+
+@dataclass(repr=False)
+class Version2(RiverModel):
+    """For each lead, an outlook from the past alone and, with `known_ahead`, an informed one."""
+
+    features: Features
+    screen: Screen
+    known_ahead: list[str]
+    thresholds: list[float]
+    reading: Recipe
+    leads: list[int] = field(default_factory=list)
+    outlooks: list[Outlook] = field(default_factory=list)
+    informed: list[Outlook] = field(default_factory=list)
+
+    @property
+    def predictors(self) -> list[Model]:
+        return [outlook.predictor for outlook in self.informed or self.outlooks]
+
+    def issue(self, record: pd.DataFrame, latest: bool) -> Issued:
+        today = self._today(record)
+        record, notes = self.screen(record)
+        past = self.features.past(record[:today])
+        past = past.tail(1) if latest else past
+        by_lead = [self._forecasts(i, past, record) for i in range(len(self.leads))]
+        if today not in past.index:
+            short = record.loc[:, ~can_issue(record).loc[today]]
+            obstacle = (
+                f"each column needs a value in the latest {LONGEST_GAP + 1} days and "
+                f"{LEAST_VALUES} in the latest {WINDOW}, and the record lacks "
+                f"{lacking(short, today, WINDOW)}"
+            )
+            return Issued(by_lead, today, notes, obstacle)
+        start = f"The forecast of {today:%Y-%m-%d}"
+        if gaps := lacking(record, today, WINDOW):
+            notes.append(f"{start} is marked `filled`: the record lacks {gaps}.")
+        if self.known_ahead and by_lead[-1].ahead_missing[today]:
+            last = today + pd.Timedelta(days=self.leads[-1])
+            gaps = lacking(record[self.known_ahead], last, self.leads[-1])
+            notes.append(
+                f"{start} uses the past alone where marked `ahead_missing`: it lacks {gaps}."
+            )
+        return Issued(by_lead, today, notes, "")
+
+    def _today(self, record: pd.DataFrame) -> pd.Timestamp:
+        """The last day or, if rows past the last flow hold what is known ahead, that flow's day."""
+        end, last_flow = record.index[-1], record.iloc[:, 0].last_valid_index()
+        later = record.loc[record.index > (last_flow or end), self.known_ahead].dropna(how="all")
+        if later.empty:
+            return end
+        # Nobody forecasts rain for a day that is over, or beyond the longest lead.
+        yesterday = pd.Timestamp.now().normalize() - pd.Timedelta(days=1)
+        earliest = later.index[-1] - pd.Timedelta(days=MAX_LEAD)
+        return max(last_flow, earliest, yesterday if end >= yesterday else earliest)
+
+    def _forecasts(self, i: int, past: pd.DataFrame, record: pd.DataFrame) -> pd.DataFrame:
+        """The forecasts of lead number `i`, with their marks."""
+        features, lead, beyond = self.features, self.leads[i], self.features.beyond(record)
+        table = self.outlooks[i](past, features, self.thresholds)
+        outside = beyond.any(axis=1).rolling(OUTSIDE_DAYS, min_periods=1).max() > 0
+        marks = {"outside": outside[past.index], "filled": past["gaps"].any(axis=1)}
+        if self.known_ahead:
+            known = features.with_coming(past, record, self.known_ahead, lead)
+            table.loc[known.index] = self.informed[i](known, features, self.thresholds)
+            coming = beyond[self.known_ahead].any(axis=1).rolling(lead).max().shift(-lead) > 0
+            marks["ahead_missing"] = ~past.index.isin(known.index)
+            marks["outside"] |= coming[past.index] & ~marks["ahead_missing"]
+        return table.assign(**marks)
+
+    def to_dict(self) -> dict[str, Any]:
+        body = {name: asdict(vars(self)[name]) for name in ("features", "screen", "reading")}
+        lists = {n: [part.to_dict() for part in vars(self)[n]] for n in ("outlooks", "informed")}
+        return vars(self) | body | lists
+
+    @classmethod
+    def from_dict(cls, body: dict[str, Any]) -> Self:
+        kinds = {"features": Features, "screen": Screen, "reading": Recipe}
+        parts = {name: kind(**body[name]) for name, kind in kinds.items()}
+        parts |= {n: [*map(Outlook.from_dict, body[n])] for n in ("outlooks", "informed")}
+        parts["reading"].for_reading({})  # are its options known?
+        return cls(**body | parts)
