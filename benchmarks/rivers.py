@@ -1,79 +1,116 @@
-"""One-day forecasts against a linear model and scikit-learn's MLP, on the same test days.
+"""The forecaster against LightGBM on the same test days, with and without the coming rain.
 
-    python benchmarks/rivers.py [SEEDS]
+    python benchmarks/rivers.py [SEEDS]      # accuracy, intervals and gaps
+    python benchmarks/rivers.py time         # seven leads on 36 years
 
-The peers see three lags each of flow and rain, standardised. Errors are means over the seeds.
-A five-year record is tested on one year, which one flood can decide, so each river's seven are
-also pooled.
+Ratios are geometric means over rivers, leads and seeds. No river here was used for tuning, except
+that the first release was tuned on the shipped three before their test years.
 """
 
+import subprocess
 import sys
+import time
+from dataclasses import replace
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import TransformedTargetRegressor
-from sklearn.neural_network import MLPRegressor
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+import rivers_peer
 
 from fewnodes import Forecaster
-from fewnodes.data import shipped
+from fewnodes.data import shipped, study_sets
 from fewnodes.models.metrics import covered
-from fewnodes.models.river.features import ahead, lagged
+from fewnodes.models.river.skill import interval_score
 
-MODELS = ["network", "mlp", "linear"]
-
-
-def dry_river(years: int = 20, seed: int = 0) -> pd.DataFrame:
-    """A simulated river: seasonal storms, a soil store that spills, and a bed that leaks."""
-    rng, days = np.random.default_rng(seed), pd.date_range("2000", periods=365 * years)
-    wet = 0.5 + 0.5 * np.cos(2 * np.pi * days.day_of_year.to_numpy() / 365)
-    rain = (rng.random(len(days)) < 0.02 + 0.35 * wet) * rng.gamma(0.8, 11, len(days))
-    soil, quick, slow, flow = 0.0, 0.0, 0.0, []
-    for fallen, season in zip(rain * rng.lognormal(0, 0.2, len(days)), wet, strict=True):
-        flow.append(max(0.5 * quick + 0.08 * slow - 0.15, 0) * rng.lognormal(0, 0.03))
-        spill = fallen * min(soil / 120, 1) ** 2
-        soil = (soil + fallen - spill) * (0.95 + 0.04 * season)
-        quick, slow = 0.5 * quick + 0.6 * spill, 0.92 * slow + 0.4 * spill
-    return pd.DataFrame({"rainfall": rain, "discharge": flow}, days).round(3)
+UNSEEN = ["tamaulipas", "sarapiqui", "girnock", "fulda"]
+RIVERS = [*UNSEEN, *shipped.RIVERS]
+LEADS = [1, 3, 7]
+MISSING = 0.05  # the share of values removed at random
+RATIOS = ["squared_error", "interval_score", "median_error"]
 
 
-def compare(record: pd.DataFrame, seed: int) -> dict[str, float]:
-    """Each model's mean squared error on the test days, with their variance and the coverage."""
-    fitted = Forecaster("discharge", seed=seed).fit(record)
-    test, x = fitted.test_, lagged(record, 3).dropna()
-    y = ahead(record.discharge[record.index < fitted.test_from_], 1).dropna()[2:]
-    mlp = make_pipeline(StandardScaler(), MLPRegressor(max_iter=500, random_state=seed))
-    mlp = TransformedTargetRegressor(mlp, transformer=StandardScaler())
-    mlp.fit(x.loc[y.index].to_numpy(), y)
-    test = test.assign(mlp=mlp.predict(x.loc[test.issued].to_numpy()).clip(0))
-    errors = test[MODELS].sub(test.observed, axis=0) ** 2
-    coverage = covered(test).mean()
-    return dict(errors.mean(), variance=test.observed.var(ddof=0), coverage=coverage)
+def dated(model, record: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
+    """The `test` rows, with the forecasts that `model` makes from `record` where it makes one."""
+    facts = test[["issued", "lead", "observed", "persistence"]]
+    return facts.merge(model.predict(record), how="left", on=["issued", "lead"])
 
 
-def run(records: dict, seeds: int) -> pd.DataFrame:
-    runs = {n: pd.DataFrame([compare(r, s) for s in range(seeds)]) for n, r in records.items()}
-    return pd.DataFrame({name: found.mean() for name, found in runs.items()}).T
+def compare(record: pd.DataFrame, seeds: int):
+    """A row for each seed, lead and state of knowledge."""
+    peers, flow = {}, record.discharge
+    for seed in range(seeds):
+        fitted = Forecaster("discharge", LEADS, seed=seed, known_ahead=["rainfall"]).fit(record)
+        earlier, informed = flow[flow.index < fitted.test_from_], fitted.tested_model_
+        holed = record.mask(np.random.default_rng(seed).random(record.shape) < MISSING)
+        for ahead, model in {False: replace(informed, known_ahead=[]), True: informed}.items():
+            whole, gappy = (dated(model, days, fitted.test_) for days in (record, holed))
+            for lead, days in whole.groupby("lead"):
+                if (lead, ahead) not in peers:
+                    peers[lead, ahead] = rivers_peer.forecasts(
+                        record, fitted.test_from_, lead, ahead
+                    )
+                found = measures(days, peers[lead, ahead], gappy.loc[days.index], earlier)
+                yield {"seed": seed, "rain_ahead": ahead, "lead": lead} | found
 
 
-def report(title: str, errors: pd.DataFrame) -> None:
-    table = 1 - errors[MODELS].div(errors.variance, axis=0)
-    gain = 1 - errors.network / errors[["mlp", "linear"]].min(axis=1)
-    print(f"\n{title}: test NSE")
-    print(table.assign(less_error=gain, coverage=errors.coverage).round(3))
-    print(f"Best on {sum(gain > 0)} of {len(gain)}, with {gain.mean():.1%} less error on average.")
+def measures(days: pd.DataFrame, peer: pd.DataFrame, gappy: pd.DataFrame, earlier: pd.Series):
+    peer = peer.loc[days.issued].set_axis(days.index).assign(observed=days.observed).dropna()
+    days, inside = days.loc[peer.index], covered(days.loc[peer.index])
+    errors = days[["prediction", "median", "persistence"]].sub(days.observed, axis=0)
+    errors["peer"] = peer.prediction - days.observed
+    squared, absolute = (errors**2).mean(), errors.abs().mean()
+    kinds = {
+        "all": days.observed.notna(),
+        "flood": days.prediction > earlier.quantile(0.95),
+        "low": days.prediction <= earlier.quantile(0.25),
+    }
+    found = {
+        "nse": 1 - squared.prediction / days.observed.var(ddof=0),
+        "skill": 1 - squared.prediction / squared.persistence,
+        "squared_error": squared.prediction / squared.peer,
+        "interval_score": interval_score(days) / interval_score(peer),
+        "median_error": absolute["median"] / absolute.persistence,
+        "issued": gappy.prediction.notna().mean(),
+        "gappy_days": gappy.prediction.count(),
+        "gappy_inside": covered(gappy).sum(),
+    }
+    for kind, on in kinds.items():
+        found |= {f"{kind}_days": on.sum(), f"{kind}_inside": inside[on].sum()}
+    return found
 
 
-def main(seeds: int) -> None:
-    rivers = {name: shipped.load(name) for name in shipped.RIVERS}
-    report("36 years", run(rivers, seeds))
-    starts = range(1986, 2020, 5)
-    short = run({(n, y): r[str(y) : str(y + 4)] for n, r in rivers.items() for y in starts}, seeds)
-    report("Five years", short)
-    report("Five years, pooled", short.groupby(level=0, sort=False).mean())
-    report("A simulated dry river", run({f"{n} years": dry_river(n) for n in (5, 20)}, seeds))
+def summary(rows: pd.DataFrame) -> pd.Series:
+    """Coverage is pooled over the days."""
+    kinds = ("all", "flood", "low", "gappy")
+    coverage = {k: rows[f"{k}_inside"].sum() / (rows[f"{k}_days"].sum() or np.nan) for k in kinds}
+    found = {"nse": rows.nse.mean(), "least_skill": rows.skill.min()}
+    found |= dict(np.exp(np.log(rows[RATIOS]).mean()))
+    return pd.Series(found | coverage | {"least_issued": rows.issued.min()})
+
+
+def main(records: dict[str, pd.DataFrame], seeds: int) -> pd.DataFrame:
+    rows = [{"river": n} | row for n, record in records.items() for row in compare(record, seeds)]
+    table = pd.DataFrame(rows).assign(unseen=lambda table: table.river.isin(UNSEEN))
+    for by in (["river"], ["lead"], ["unseen"], []):
+        found = table.groupby(["rain_ahead", *by]).apply(summary, include_groups=False)
+        print(found.round(3).to_string(), end="\n\n")
+    cases = table.groupby(["river", "rain_ahead", "lead"])[RATIOS[:2]].mean()
+    print(f"Of {len(cases)} cases, those in which LightGBM does better:", dict((cases > 1).sum()))
+    return table
+
+
+def timing() -> None:
+    command = [sys.executable, "-m", "fewnodes", "forecast", shipped.path("juniata")]
+    command += ["--target", "discharge", "--lead", *"1234567"]
+    for options in ([], ["--known-ahead", "rainfall"]):
+        with TemporaryDirectory() as out:
+            start = time.perf_counter()
+            subprocess.run([*command, *options, "--out", out], check=True, capture_output=True)
+            print(f"{time.perf_counter() - start:.1f} s", *options)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 3)
+    if sys.argv[1:] == ["time"]:
+        timing()
+    else:
+        main({name: study_sets.record(name) for name in RIVERS}, int((sys.argv[1:] or [3])[0]))

@@ -13,11 +13,13 @@ from fewnodes.models.model import Model
 from fewnodes.models.river.calibration import spread
 from fewnodes.models.river.ensemble import ensemble, held_out_sums
 from fewnodes.models.river.features import AMOUNT, LAGS, WINDOW, latest_flow
-from fewnodes.models.river.outlook import Outlook, flow_after, parts, step_to
+from fewnodes.models.river.outlook import Outlook, flow_after, parts, step_to, wetness
 from fewnodes.models.river.patterns import Patterns
 from fewnodes.network import Network
 
 PULL = 0.3  # how firmly a blend is drawn towards the networks alone
+# A mean of square roots loses water. Putting it all back overshoots in dry years.
+RESTORED = 0.5
 TRIAL_MEMBERS = 4  # networks trained to judge a width
 
 
@@ -73,7 +75,11 @@ def blended(patterns: Patterns, nodes: int, members: int, seed: int) -> Outlook:
     line, lines = patterns.cross_fit(regression)
     held_out = parts(patterns.known, steps, lines, patterns.features)
     shares = best_shares((held_out - patterns.observed[:, None]) * patterns.weights[:, None])
-    return Outlook(predictor, line, shares.tolist(), spread(patterns, held_out @ shares, seed))
+    blend, real = held_out @ shares, patterns.real
+    wet = wetness(blend, patterns.features.scale())
+    water = RESTORED * max(np.sum((patterns.observed - blend)[real]), 0) / (wet[real].sum() or 1)
+    errors = spread(patterns, blend + water * wet, seed)
+    return Outlook(predictor, line, errors, shares.tolist(), float(water))
 
 
 def widths(patterns: Patterns, nodes: Sequence[int], seed: int) -> pd.DataFrame:

@@ -62,7 +62,8 @@ class Spread:
 
     @classmethod
     def from_dict(cls, body: dict[str, Any]) -> Self:
-        return cls(**body | {"networks": [Network(**network) for network in body["networks"]]})
+        networks: Any = [Network(**network) for network in body["networks"]]
+        return cls(**body | {"networks": networks})
 
 
 @dataclass

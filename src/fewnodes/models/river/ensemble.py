@@ -7,7 +7,7 @@ from fewnodes.models.trainers.muon import Schedule, muon
 from fewnodes.network import Network
 
 EPOCHS, BATCH = 10, 128
-STEPS = 100, 700  # the fewest and the most
+STEPS = 100, 600  # the fewest and the most
 FIRST_WEIGHTS = 0.3  # are drawn from plus or minus this
 
 

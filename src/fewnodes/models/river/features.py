@@ -63,7 +63,8 @@ class Features(Ranges):
 
     def past(self, record: pd.DataFrame) -> pd.DataFrame:
         """What the latest WINDOW days tell, on each day that has enough of them."""
-        inputs, plain, gaps, days = {}, {}, {}, record.index[can_issue(record).all(axis=1)]
+        inputs, plain, gaps = Columns(), Columns(), Columns()
+        days = record.index[can_issue(record).all(axis=1)]
         for column, (name, values) in enumerate(record.items()):
             padded = np.append(np.full(WINDOW - 1, np.nan), values)
             window = sliding_window_view(padded, WINDOW)[record.index.isin(days), ::-1]
@@ -82,7 +83,7 @@ class Features(Ranges):
         self, past: pd.DataFrame, record: pd.DataFrame, names: Sequence[str], lead: int
     ) -> pd.DataFrame:
         """The rows of `past` for which `names` are known on the next `lead` days, with those."""
-        inputs, plain = {}, {}
+        inputs, plain = Columns(), Columns()
         for name in names:
             window = np.column_stack([record[name].shift(-day) for day in range(lead, 0, -1)])
             scaled = self.scale(self.columns.index(name))(window)

@@ -77,6 +77,8 @@ class Forecaster:
         rivals = (
             [Training(earlier, replace(settings, small=False), attrs)] if settings.small else []
         )
+        if not settings.small:
+            final.candidates = tested.candidates  # one list, so the tested width is also the saved
         with threadpool_limits(1):
             for lead in leads:
                 for training in (tested, *rivals, final):

@@ -1,7 +1,7 @@
 """The forecast for one lead: an equation or a blend, and the distribution about it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from fewnodes.models.river.distribution import Spread
 from fewnodes.models.river.features import Features, latest_flow, power
 
 QUANTILES = {"lower": 0.05, "upper": 0.95, "median": 0.5}
+NESTED: dict[str, Any] = {"predictor": Model, "line": Model, "spread": Spread}
 BASE = 0.1  # of the mean flow: added before a square root, so that trickles do not dominate
 
 
@@ -37,6 +38,11 @@ def parts(
     return np.column_stack(flows).clip(features.floor)
 
 
+def wetness(flow: np.ndarray, scale: Scale) -> np.ndarray:
+    """From 0 on a dry river to nearly 1 at twice the mean flow."""
+    return np.tanh(scale(flow).clip(0)) ** 2
+
+
 def chance_name(threshold: float) -> str:
     return f"p(>{threshold:.15g})"
 
@@ -47,14 +53,16 @@ class Outlook:
 
     predictor: Model
     line: Model
-    shares: list[float]
     spread: Spread
+    shares: list[float] = field(default_factory=list)
+    water: float = 0.0  # added to a blend, times its `wetness`
 
     def expected(self, known: pd.DataFrame, features: Features) -> np.ndarray:
         if not self.shares:
             return output(self.predictor, known["plain"]).clip(features.floor)
         step, line = output(self.predictor, known["inputs"]), output(self.line, known["plain"])
-        return parts(known, step, line, features) @ self.shares
+        blend = parts(known, step, line, features) @ self.shares
+        return blend + self.water * wetness(blend, features.scale())
 
     def __call__(
         self, known: pd.DataFrame, features: Features, thresholds: Sequence[float]
@@ -71,9 +79,8 @@ class Outlook:
         return pd.DataFrame({"prediction": flow} | found, known.index)
 
     def to_dict(self) -> dict[str, Any]:
-        return {n: part if n == "shares" else part.to_dict() for n, part in vars(self).items()}
+        return vars(self) | {name: vars(self)[name].to_dict() for name in NESTED}
 
     @classmethod
     def from_dict(cls, body: dict[str, Any]) -> Self:
-        predictor, line = Model.from_dict(body["predictor"]), Model.from_dict(body["line"])
-        return cls(predictor, line, body["shares"], Spread.from_dict(body["spread"]))
+        return cls(**body | {name: kind.from_dict(body[name]) for name, kind in NESTED.items()})

@@ -40,7 +40,7 @@ def small_network(
 
 
 def by_bic(patterns: Patterns, nodes: int | None, seed: int) -> tuple[Outlook, pd.DataFrame]:
-    """The lags of lowest BIC, then `nodes` or as many as the paper's rule grows, with the evidence."""
+    """The lags of lowest BIC, with `nodes` or as many as the paper's rule grows; and each BIC."""
     from fewnodes.selection.growth import by_criterion  # slow to import, and only needed here
 
     features, (target, *others) = patterns.features, patterns.features.columns
@@ -72,4 +72,4 @@ def by_bic(patterns: Patterns, nodes: int | None, seed: int) -> tuple[Outlook, p
     table["chosen"] = [row[:3] == design for row in rows]
     predictor, held_out = patterns.cross_fit(fitter(*design))
     errors = spread(patterns, held_out.clip(features.floor), seed)
-    return Outlook(predictor, regression(plain, flow), [], errors), table
+    return Outlook(predictor, regression(plain, flow), errors), table
