@@ -32,7 +32,7 @@ def mean_of(name: str, encoding: Encoding, trained: list[Network], scale: Scale)
 def networks(patterns: Patterns, nodes: int, members: int, seed: int) -> tuple[Model, np.ndarray]:
     """The mean of networks that learn the step in flow, and the held-out steps.
 
-    Half are cautious in a record storm: they have a robust loss, and read no amount of rain but
+    Most are cautious in a record storm: they have a robust loss, and read no amount of rain but
     only its square root. The amounts come last, and a network reads the leading inputs.
     """
     inputs = patterns.known["inputs"]
@@ -41,10 +41,14 @@ def networks(patterns: Patterns, nodes: int, members: int, seed: int) -> tuple[M
     x = encoding.encode(encoding.read(inputs))
     roots = sum(not column.name.endswith(AMOUNT) for column in encoding.columns)
     step = step_to(patterns.observed, patterns.known, patterns.features.scale())
-    unit, folds, half = step[patterns.real].std() or 1, patterns.folds(members), members // 2
+    unit, folds, bold = (
+        step[patterns.real].std() or 1,
+        patterns.folds(members),
+        max(members // 4, 1),
+    )
     y, rows = step[:, None] / unit, [patterns.real & ~held for held in folds]
-    trained = ensemble(x, y, rows[:half], nodes, seed)
-    trained += ensemble(x[:, :roots], y, rows[half:], nodes, seed + half, robust=True)
+    trained = ensemble(x, y, rows[:bold], nodes, seed)
+    trained += ensemble(x[:, :roots], y, rows[bold:], nodes, seed + bold, robust=True)
     model = mean_of("step", encoding, trained, Scale(0, unit))
     return model, unit * held_out_sums(trained, x, folds)[:, 0]
 

@@ -49,6 +49,8 @@ class Version2(RiverModel):
             )
             return Issued(by_lead, today, notes, obstacle)
         start = f"The forecast of {today:%Y-%m-%d}"
+        if today < record.index[-1]:
+            notes.append(f"{start} is the latest: later rows are taken as known ahead.")
         if gaps := lacking(record, today, WINDOW):
             notes.append(f"{start} is marked `filled`: the record lacks {gaps}.")
         if self.known_ahead and by_lead[-1].ahead_missing[today]:
