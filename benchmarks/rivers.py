@@ -29,6 +29,10 @@ MISSING = 0.05  # the share of values removed at random
 RATIOS = ["squared_error", "interval_score", "median_error"]
 
 
+def records() -> dict[str, pd.DataFrame]:
+    return {n: study_sets.record(n).set_axis(["discharge", "rainfall"], axis=1) for n in RIVERS}
+
+
 def dated(model, record: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
     """The `test` rows, with the forecasts that `model` makes from `record` where it makes one."""
     facts = test[["issued", "lead", "observed", "persistence"]]
@@ -88,14 +92,16 @@ def summary(rows: pd.DataFrame) -> pd.Series:
     return pd.Series(found | coverage | {"least_issued": rows.issued.min()})
 
 
-def main(records: dict[str, pd.DataFrame], seeds: int) -> pd.DataFrame:
-    rows = [{"river": n} | row for n, record in records.items() for row in compare(record, seeds)]
+def main(rivers: dict[str, pd.DataFrame], seeds: int) -> pd.DataFrame:
+    rows = [{"river": n} | row for n, record in rivers.items() for row in compare(record, seeds)]
     table = pd.DataFrame(rows).assign(unseen=lambda table: table.river.isin(UNSEEN))
     for by in (["river"], ["lead"], ["unseen"], []):
         found = table.groupby(["rain_ahead", *by]).apply(summary, include_groups=False)
         print(found.round(3).to_string(), end="\n\n")
     cases = table.groupby(["river", "rain_ahead", "lead"])[RATIOS[:2]].mean()
-    print(f"Of {len(cases)} cases, those in which LightGBM does better:", dict((cases > 1).sum()))
+    print(
+        f"Of {len(cases)} cases, those in which LightGBM does better:", (cases > 1).sum().to_dict()
+    )
     return table
 
 
@@ -113,4 +119,4 @@ if __name__ == "__main__":
     if sys.argv[1:] == ["time"]:
         timing()
     else:
-        main({name: study_sets.record(name) for name in RIVERS}, int((sys.argv[1:] or [3])[0]))
+        main(records(), int(sys.argv[1]) if len(sys.argv) > 1 else 3)

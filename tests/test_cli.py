@@ -169,15 +169,19 @@ def test_fit_then_predict(run):
 
 
 def test_forecast_then_predict(run):
-    record = shipped.load("juniata")[:"1987-12-31"]
+    record = shipped.load("juniata")[:"1986-12-31"]
     record["discharge"].to_csv("flow.csv")
     record["rainfall"].to_csv("rain.csv")
     arguments = "flow.csv", "rain.csv", "--target", "discharge", "--lead", 1, 2, "--out", "o"
-    assert run("forecast", *arguments)[0] == 0
-    self_contained("o/report.html")
+    small = "--nodes", 2, "--known-ahead", "rainfall", "--threshold", 150
+    status, out, _ = run("forecast", *arguments, *small)
+    assert status == 0 and "upper bound" in out and "The default method has" in out
+    page = self_contained("o/report.html")
+    assert page.index("flow.csv") < page.index("Verdict") < page.index("<img")
+    assert "false_alarms" in page and "discharge(t+2) = " in page
     assert set(pd.read_csv("o/metrics.csv")["lead"]) == {1, 2}
     status, out, _ = run("predict", "o/model.json", "flow.csv", "rain.csv")
-    assert status == 0 and "1988-01-02" in out
+    assert status == 0 and "1987-01-02" in out and "p(>150)" in out
 
 
 def test_help_loads_no_heavy_library(python):

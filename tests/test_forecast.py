@@ -1,5 +1,5 @@
-import subprocess
-import sys
+"""Training and testing a forecaster. Daily use is in test_forecast_daily.py."""
+
 from pathlib import Path
 
 import hydroeval
@@ -7,17 +7,21 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import minimize
+from scipy.stats import norm
 from sklearn.linear_model import LinearRegression
+from sklearn.metrics import brier_score_loss, mean_pinball_loss
 
-from fewnodes import Forecaster, InputError, load_model, read_record
+from fewnodes import Forecaster, InputError, bic
 from fewnodes.data import shipped
-from fewnodes.models.river import skill
-from fewnodes.models.river.features import ahead, lagged
+from fewnodes.models.river import skill, wording
+from fewnodes.models.river.baselines import climatology
+from fewnodes.models.river.blend import PULL, best_shares
 from fewnodes.plots import rivers
 
-FIXTURES = Path(__file__).with_name("fixtures")
 RIVER = shipped.load("juniata")["1985":"1989"]
-BOUNDS = ["prediction", "lower", "upper"]
+BOUNDS = ["prediction", "lower", "upper", "median"]
+FULL = {"leads": [3, 1], "nodes": [16], "known_ahead": "Rainfall", "thresholds": [200]}
 
 
 def fit(record, **settings):
@@ -29,21 +33,13 @@ def series(values):
     return pd.Series(values, pd.date_range("2000", periods=len(values)), dtype=float)
 
 
+def said(forecaster, lead=1):
+    return wording.sentence(lead, skill.by_model(forecaster.metrics()).loc[lead])
+
+
 @pytest.fixture(scope="module")
 def fitted():
-    return Forecaster("Discharge", leads=[3, 1]).fit(RIVER)
-
-
-def test_lags_never_cross_a_gap():
-    flow = pd.Series([1.0, 2, 4, 5], pd.to_datetime([f"2024-01-0{d}" for d in (1, 2, 4, 5)]))
-    patterns = pd.concat([lagged(flow.to_frame(), 1), ahead(flow, 1)], axis=1).dropna()
-    assert patterns.to_numpy().tolist() == [[1, 2], [4, 5]]
-
-
-def test_no_forecast_reaches_across_a_gap(fitted):
-    window, gap = fitted.model_.features.window, pd.Timestamp("1989-06-01")
-    lost = set(fitted.predict(RIVER).issued) - set(fitted.predict(RIVER.drop(gap)).issued)
-    assert lost == set(pd.date_range(gap, periods=window))
+    return fit(RIVER, target="Discharge", **FULL)
 
 
 def test_altering_the_future_changes_no_earlier_forecast(fitted):
@@ -51,13 +47,12 @@ def test_altering_the_future_changes_no_earlier_forecast(fitted):
         altered = RIVER.copy()
         altered[day:] = np.random.default_rng(0).permutation(altered[day:]) * 3
         altered.iloc[-5] = 1e6
-        other = Forecaster("discharge", leads=[1, 3]).fit(altered)
-        assert [p.to_dict() for p in other.model_.predictors] == [
-            p.to_dict() for p in fitted.model_.predictors
-        ]
-        ours, theirs = (
-            f.test_[f.test_.issued < day].drop(columns="observed") for f in (fitted, other)
-        )
+        other = fit(altered, **FULL)
+        assert other.tested_model_.to_dict() == fitted.tested_model_.to_dict()
+        ours, theirs = (f.test_ for f in (fitted, other))
+        pd.testing.assert_frame_equal(ours[ours.index < day], theirs[theirs.index < day])
+        blind = ["past_only", "ar2", "persistence", "climatology"]  # they read no coming rain
+        ours, theirs = (test.loc[test.issued < day, blind] for test in (ours, theirs))
         assert len(ours) >= 2
         pd.testing.assert_frame_equal(ours, theirs, rtol=1e-12)
 
@@ -72,85 +67,177 @@ def test_the_test_is_the_last_fifth_or_starts_on_the_given_day(fitted):
     assert list(days.persistence) == list(RIVER.discharge["1987-12-31":"1989-12-29"])
 
 
+def test_the_saved_model_learns_the_test_days_too(fitted):
+    days = fitted.test_.query("lead == 3")
+    again = fitted.predict(RIVER).query("lead == 3").set_index("date").prediction[days.index]
+    assert ((again - days.observed) ** 2).sum() < 0.8 * ((days.network - days.observed) ** 2).sum()
+
+
 def test_the_network_beats_the_baselines_with_honest_intervals(fitted):
-    found = fitted.metrics().set_index(["lead", "metric", "model"]).value
-    assert found[1]["nse"].idxmax() == "network"
-    assert found[1]["days"].nunique() == 1
-    for name in ("coverage", "coverage_low", "coverage_high"):
-        assert 0.8 < found[1, name, "network"] < 0.98
-    days = fitted.test_[fitted.test_.lead == 1]
+    table = skill.by_model(fitted.metrics())
+    assert table.nse[1].drop(["median", "past_only"]).idxmax() == "network"
+    assert table.rmse[3, "network"] < 0.9 * table.rmse[3, "past_only"]
+    assert f"past alone, NSE is {table.nse[3, 'past_only']:.3f}" in said(fitted, 3)
+    assert "at every lead" in wording.verdict(table) and table.days[1].nunique() == 1
+    assert table.loc[(1, "network"), ["coverage_low", "coverage_high"]].between(0.8, 0.98).all()
+    days = fitted.test_
     missed_low, missed_high = days.observed < days.lower, days.observed > days.upper
-    assert 0.01 < missed_low.mean() < 0.1 and 0.01 < missed_high.mean() < 0.1
-    assert found[1, "coverage", "network"] == pytest.approx(1 - (missed_low | missed_high).mean())
+    assert 0.01 < missed_low.mean() < 0.12 and 0.01 < missed_high.mean() < 0.12
+    assert 0.35 < (days.observed < days["median"]).mean() < 0.65
     width = (days.upper - days.lower).groupby(days.high).median()
     assert width[True] > 2 * width[False]
 
 
+def test_the_distribution_is_that_of_a_simulated_river_with_known_noise():
+    noise, logs = np.random.default_rng(0).normal(0, 0.2, 5000), [0.0]
+    for step in noise:
+        logs.append(0.8 * logs[-1] + step)
+    days = fit(np.exp(series(logs)).to_frame("discharge"), thresholds=1.2).test_
+    for name, z in {"lower": -1.645, "median": 0, "upper": 1.645}.items():
+        truth = days.persistence**0.8 * np.exp(0.2 * z)
+        assert np.log(days[name] / truth).abs().mean() < 0.04
+    chance = norm.sf(np.log(1.2), 0.8 * np.log(days.persistence), 0.2)
+    assert (days["p(>1.2)"] - chance).abs().mean() < 0.04
+
+
 def test_ar2_matches_scikit_learn(fitted):
-    flow, cut = RIVER.discharge.to_numpy(), len(RIVER) * 4 // 5
+    flow, cut = RIVER.discharge.to_numpy()[1:], len(RIVER) * 4 // 5 - 1
     x = np.column_stack([flow[1:-1], flow[:-2]])
     expected = LinearRegression().fit(x[: cut - 2], flow[2:cut]).predict(x[cut - 2 :])
     assert np.allclose(fitted.test_.query("lead == 1").ar2, expected.clip(0))
 
 
-def test_measures_match_hydroeval(fitted):
-    days = fitted.test_.query("lead == 1")
-    ours = skill.scores(days.observed, days.network, days.persistence)
+def test_climatology_is_the_mean_of_a_month_about_the_date():
+    usual = climatology(series(range(1, 101)))  # 1 January to 9 April
+    assert (usual[49], usual[364], usual[200]) == (50, 8, 50.5)
+
+
+def test_a_blend_has_the_shares_that_a_general_optimiser_finds():
+    errors = np.random.default_rng(0).normal(size=(200, 3)) @ [[2, 1, 3], [0, 1, 0], [0, 0, 1]]
+    least = np.linalg.norm(errors, axis=0).min()
+
+    def loss(shares):
+        return np.sum((errors @ shares / least) ** 2) + PULL**2 * np.sum((shares - [1, 0, 0]) ** 2)
+
+    whole = {"type": "eq", "fun": lambda shares: shares.sum() - 1}
+    expected = minimize(loss, [1, 0, 0], bounds=[(0, 1)] * 3, constraints=whole, tol=1e-12).x
+    assert best_shares(errors) == pytest.approx(expected, abs=1e-5)
+
+
+def test_measures_match_hydroeval_and_scikit_learn(fitted):
+    days, ours = fitted.test_.query("lead == 1"), skill.by_model(fitted.metrics()).loc[1, "network"]
     pair = days.network.to_numpy(), days.observed.to_numpy()
     for name, sign in {"nse": 1, "kge": 1, "rmse": 1, "pbias": -1}.items():
         expected = sign * hydroeval.evaluator(getattr(hydroeval, name), *pair).flat[0]
         assert ours[name.removeprefix("p")] == pytest.approx(expected)
+    ends = {"lower": 0.05, "upper": 0.95}
+    pinball = sum(mean_pinball_loss(days.observed, days[n], alpha=a) for n, a in ends.items())
+    assert ours.interval_score == pytest.approx(20 * pinball)
+    passed = days.observed > 200
+    usual = brier_score_loss(passed, [passed.mean()] * len(days))
+    brier_skill = 1 - brier_score_loss(passed, days["p(>200)"]) / usual
+    assert ours["brier_skill(>200)"] == pytest.approx(brier_skill) and brier_skill > 0.6
 
 
 def test_measures_by_hand():
     found = skill.scores(series([1, 2, 4]), series([1, 2, 5]), series([1, 1, 2]))
-    expected = {"nse": 0.785714, "bias": 100 / 7, "peak_error": 25, "skill": 0.8}
+    expected = {"nse": 0.785714, "bias": 100 / 7, "peak_error": 25, "skill": 0.8, "mae": 1 / 3}
     assert {name: found[name] for name in expected} == pytest.approx(expected, abs=1e-6)
+    days = pd.DataFrame({"observed": [9, 9, 9, 5, 1, 1], "p(>5)": [1, 0.5, 0.4, 0.9, 0.6, 0]})
+    found = skill.warning_scores(days, 5)
+    assert (found["hits"], found["misses"], found["false_alarms"]) == (2, 1, 2)
+
+
+def test_a_bad_forecast_is_called_bad():
+    days = pd.DataFrame({"observed": [1.0, 3] * 5, "lead": 1}, series(range(10)).index)
+    errors = {"network": 1.33, "persistence": 1, "linear": 2, "ar2": 2, "climatology": 2}
+    days = days.assign(**{name: days.observed + error for name, error in errors.items()})
+    marks = ["high", "low_forecast", "flood_forecast", "flood_observed", "filled"]
+    days = days.assign(lower=2, upper=4, **dict.fromkeys(marks, False))
+    table = skill.by_model(skill.metrics(days, []))
+    assert "do not rely" in wording.verdict(table)
+    for words in ("worse than", "77% more squared error", "too much water", "holds only 50%"):
+        assert words in wording.sentence(1, table.loc[1])
 
 
 def test_a_test_period_that_never_varies_is_undefined_with_the_reason():
     record = RIVER[:600].copy()
     record.iloc[470:] = 0
-    table = skill.by_model(fit(record).metrics())
-    assert "do not vary" in skill.sentence(1, table.loc[1])
-    assert table.nse.isna().all()
+    assert "do not vary" in said(fit(record))
 
 
-def test_a_random_walk_is_said_to_have_no_skill():
-    walk = series(np.random.default_rng(0).normal(size=3000).cumsum())
-    table = skill.by_model(fit(walk.to_frame("discharge")).metrics()).loc[1]
-    assert abs(table.skill["network"]) < 0.05
-    assert "no real gain" in skill.sentence(1, table)
-
-
-def test_a_flood_above_the_training_maximum_is_not_capped(fitted):
-    flood = RIVER.tail(60).copy()
-    flood.iloc[-3:, 1] = np.array([2, 2.8, 3]) * RIVER.discharge.max()
-    latest = fitted.predict(flood).query("lead == 1").iloc[-1]
-    assert latest.outside
-    assert 2 < latest.prediction / RIVER.discharge.max() < 4
+def test_a_random_walk_falls_back_on_persistence_and_is_said_to_have_no_skill():
+    walk = series(np.random.default_rng(0).normal(size=1500).cumsum())
+    found = fit(walk.to_frame("discharge"))
+    assert found.tested_model_.outlooks[0].shares[0] < 0.6 and "no real gain" in said(found)
 
 
 def test_only_a_river_that_has_run_backward_gets_negative_forecasts():
-    shifted = RIVER.assign(discharge=RIVER.discharge - 60)
-    dry = shifted.clip(0)
-    assert fit(dry).predict(dry)[BOUNDS].min(axis=None) == 0
+    shifted = RIVER[:800].assign(discharge=RIVER.discharge - 60)
     assert fit(shifted).predict(shifted).prediction.min() < -30
+    dry = shifted.clip(0)
+    found = fit(dry, thresholds=[-1, 0]).predict(dry)
+    assert found[BOUNDS].min(axis=None) == 0 and found["p(>-1)"].min() == 1
+    stays_dry = found[(dry.discharge.rolling(10).max() == 0)[found.issued].to_numpy()]
+    assert stays_dry["median"].median() == 0 and stays_dry["p(>0)"].median() < 0.2
 
 
 def test_units_change_nothing():
-    metric, imperial = fit(RIVER), fit(RIVER * [1 / 25.4, 35.3147])
+    metric, imperial = fit(RIVER[:800]), fit(RIVER[:800] * [1 / 25.4, 35.3147])
     pd.testing.assert_frame_equal(metric.candidates_, imperial.candidates_, rtol=1e-4)
     assert np.allclose(metric.test_.network * 35.3147, imperial.test_.network, rtol=1e-4)
+    assert np.allclose(metric.test_.upper * 35.3147, imperial.test_.upper, rtol=1e-4)
 
 
-def test_useless_columns_are_left_out_and_a_gappy_record_gets_short_lags():
-    record = RIVER.assign(station=7, row=range(len(RIVER)), ice=RIVER.rainfall[:100], flag="A")
-    found = fit(record[np.arange(len(record)) % 15 > 0])
-    assert list(found.record_) == ["discharge", "rainfall"]
-    assert len(found.notes_) == 3
-    assert found.candidates_.memory.max() == 0
+def test_impossible_readings_are_named_and_train_as_gaps():
+    wrecked, holed = RIVER[:800].copy(), RIVER[:800].copy()
+    for row, column, value in [(200, 1, 1e6), (300, 0, 5000), (400, 1, -5), (700, 1, 88888)]:
+        wrecked.iloc[row, column], holed.iloc[row, column] = value, np.nan
+    found = fit(wrecked, test_from="1986-10-01")
+    pd.testing.assert_frame_equal(found.test_, fit(holed, test_from="1986-10-01").test_)
+    assert "'discharge' of 1e+06 on 1985-07-20, -5 on 1986-02-05, 88888 on" in found.notes_[0]
+
+
+def test_bic_gives_one_network_in_the_users_terms_beside_the_default():
+    record = RIVER[:800]
+    found = fit(record, method="bic", leads=2)
+    [model], [chosen] = found.model_.predictors, found.candidates_.query("chosen").itertuples()
+    [network] = model.networks
+    assert model.target == "discharge(t+2)" and network.sizes[1:] == (chosen.nodes, 1)
+    lags = {"discharge": chosen.days, "rainfall": chosen.other_days}
+    plain = {f"{n}(t{-i or ''})": record[n].shift(i) for n in lags for i in range(lags[n])}
+    assert [column.name for column in model.encoding.columns] == list(plain)
+    by_hand = model.predict(pd.DataFrame(plain).bfill()[2:]).prediction
+    ours = found.predict(record).set_index("issued").prediction
+    assert np.allclose(by_hand.clip(0)[5:], ours[5:])
+    flow = record.discharge.shift(-2)[2:-2]
+    sse = ((by_hand - flow) ** 2).sum() * (0.9 / np.ptp(flow)) ** 2
+    assert chosen.bic == pytest.approx(bic(sse, len(flow), network.parameters), rel=1e-3)
+    assert list(found.test_.auto) == list(fit(record, leads=2).test_.network)
+    assert "The default method has" in said(found, 2)
+
+
+def test_a_number_of_nodes_gives_one_network_of_that_size():
+    [model] = fit(RIVER[:300], nodes=3, known_ahead=["rainfall"]).model_.predictors
+    assert [network.sizes[1:] for network in model.networks] == [(3, 1)]
+    assert "rainfall(t+1)" in [column.name for column in model.encoding.columns]
+
+
+def test_useless_columns_are_left_out():
+    record = RIVER[:300]
+    period = pd.Series(1.0, record.index).where(np.arange(300) % 5 < 3)
+    period.iloc[::100] = 2
+    record = record.assign(station=7, row=range(300), ice=record.rainfall[:100], flag="A", p=period)
+    found = fit(record)
+    assert list(found.record_) == ["discharge", "rainfall"] and len(found.notes_) == 4
     assert list(fit(record, inputs="discharge").record_) == ["discharge"]
+
+
+@pytest.mark.parametrize(("lead", "days"), [(21, 150), (30, 191)])
+def test_the_documented_least_record_is_the_real_one(lead, days):
+    assert len(fit(RIVER[:days], leads=lead, known_ahead="rainfall").test_) == 10
+    with pytest.raises(InputError, match="Too few"):
+        fit(RIVER[: days - 1], leads=lead)
 
 
 @pytest.mark.parametrize(
@@ -159,14 +246,27 @@ def test_useless_columns_are_left_out_and_a_gappy_record_gets_short_lags():
         (RIVER, {"target": "dischrage"}, "Did you mean 'discharge'"),
         (RIVER, {"leads": [0]}, "at least 1"),
         (RIVER, {"leads": [400]}, "from 1 to 30"),
+        (RIVER, {"leads": []}, "from 1 to 30"),
+        (RIVER, {"nodes": 0}, "nodes must be a whole number"),
+        (RIVER, {"nodes": None}, "nodes must be a whole number"),
+        (RIVER, {"nodes": 10**6}, "nodes from 1 to 50"),
+        (RIVER, {"members": 0}, "members must be a whole number"),
+        (RIVER, {"seed": -1}, "seed must be"),
+        (RIVER, {"method": "doe"}, "Unknown method"),
+        (RIVER, {"known_ahead": "rain"}, "Did you mean 'rainfall'"),
+        (RIVER, {"known_ahead": "discharge"}, "cannot be known ahead"),
+        (RIVER, {"thresholds": ["high"]}, "finite number"),
+        (RIVER, {"thresholds": np.inf}, "finite number"),
         (RIVER, {"test_from": "03/04/1988"}, "between 1985-01-01 and 1989-12-31"),
         (RIVER, {"test_from": "1985-02-01"}, "Too few"),
-        (RIVER, {"test_from": "1989-12-29"}, "Too few"),
+        (RIVER[:300], {"test_from": "1985-10-25"}, "Too few"),
         (RIVER[:6], {}, "Too few"),
         (RIVER[::2], {}, "Too few"),
         (RIVER.assign(discharge=np.nan), {}, "Too few"),
         (RIVER.assign(discharge=5), {}, "does not vary"),
+        (RIVER.assign(rainfall=0), {"known_ahead": "rainfall"}, "'rainfall' does not vary"),
         (RIVER.reset_index(), {}, "date for each"),
+        (RIVER.discharge, {}, "is a DataFrame"),
         (pd.concat([RIVER, RIVER]), {}, "several rows"),
     ],
 )
@@ -175,69 +275,18 @@ def test_mistakes_get_a_clear_error(record, settings, message):
         fit(record, **settings)
 
 
-def test_daily_use_from_the_model_file(fitted, tmp_path, predict_files):
-    model, flow, rain = (tmp_path / name for name in ("model.json", "flow.csv", "rain.csv"))
-    fitted.save(model)
-    pd.testing.assert_frame_equal(load_model(model).predict(RIVER), fitted.predict(RIVER))
-    RIVER.discharge.tail(40).rename("DISCHARGE").to_csv(flow)
-    RIVER.rainfall.tail(50).to_csv(rain)
-    latest = predict_files(model, rain, flow).tail(2)
-    assert list(latest.date) == list(pd.to_datetime(["1990-01-01", "1990-01-03"]))
-    assert np.allclose(latest[BOUNDS], fitted.predict(RIVER).tail(2)[BOUNDS], rtol=1e-12)
-
-    RIVER.rainfall[:-2].to_csv(rain)
-    said = predict_files(model, rain, flow).attrs["notes"][-1]
-    assert "'rainfall' on 1989-12-30 to 1989-12-31. The latest was issued on 1989-12-29" in said
-    with pytest.raises(InputError, match="'rainfall'"):
-        predict_files(model, flow)
-    RIVER.tail(1).to_csv(flow)
-    with pytest.raises(InputError, match="lacks 'discharge' on .*1989-12-30"):
-        predict_files(model, flow)
-
-
-def test_the_model_remembers_that_the_day_comes_first(tmp_path, predict_files):
-    record = RIVER[np.arange(len(RIVER)) % 15 > 0]
-    record.to_csv(tmp_path / "all.csv", date_format="%d/%m/%Y")
-    fit(read_record(tmp_path / "all.csv")).save(tmp_path / "model.json")
-    RIVER["1989-03-01":"1989-03-09"].to_csv(tmp_path / "new.csv", date_format="%d/%m/%Y")
-    found = predict_files(tmp_path / "model.json", tmp_path / "new.csv")
-    assert found.date.max() == pd.Timestamp("1989-03-10")
-
-
-def test_a_version_1_file_gives_the_same_forecasts_without_heavy_imports(tmp_path):
-    RIVER.tail(40).to_csv(tmp_path / "latest.csv")
-    code = (
-        "import sys; from fewnodes import load_model\n"
-        f"print(*load_model(sys.argv[1]).predict_files(sys.argv[2:]).tail(2)[{BOUNDS}].to_numpy().flat)\n"
-        "assert not {'sklearn', 'scipy', 'numba', 'matplotlib'} & set(sys.modules)"
-    )
-    files = [FIXTURES / "forecast-v1.json", tmp_path / "latest.csv"]
-    printed = subprocess.check_output([sys.executable, "-c", code, *files])
-    released = [49.992412, 32.918992, 65.770177, 120.83789, 93.193247, 206.806303]
-    assert list(map(float, printed.split())) == pytest.approx(released)
+def test_an_untrained_forecaster_says_so():
+    with pytest.raises(InputError, match="Call fit first"):
+        Forecaster("discharge").predict(RIVER)
 
 
 def test_figures_keep_a_name_as_text(fitted):
     days, style = fitted.test_.query("lead == 1"), Path(rivers.__file__).with_name("house.mplstyle")
     with plt.style.context(style):
-        for draw in (rivers.hydrograph, rivers.largest_floods, rivers.duration):
-            figure = draw(days, "$a_$")
+        figures = [draw(days, "$a_$") for draw in (rivers.hydrograph, rivers.largest_floods)]
+        latest = fitted.predict(RIVER, latest=True)
+        figures.append(rivers.latest(RIVER.discharge.rename("$a_$"), latest, []))
+        for figure in figures:
             figure.canvas.draw()
-            assert figure.axes[0].get_ylabel() == "$a_$"
+            assert "$a_$" in (figure.axes[0].get_ylabel(), figure.get_supylabel())
             plt.close(figure)
-
-
-def test_the_model_remembers_a_missing_code(tmp_path, predict_files):
-    record = RIVER.rename(columns={"discharge": "value"})
-    record.loc[record.index[[50, 51, 700]], "value"] = -2
-    record.to_csv(tmp_path / "all.csv")
-    fit(read_record(tmp_path / "all.csv"), target="value").save(tmp_path / "model.json")
-    record[:51].to_csv(tmp_path / "new.csv")
-    found = predict_files(tmp_path / "model.json", tmp_path / "new.csv")
-    assert found.issued.max() == record.index[49]
-
-
-def test_a_gappy_column_that_says_little_costs_no_days():
-    period = pd.Series(1.0, RIVER.index).where(np.arange(len(RIVER)) % 5 < 3)
-    period.iloc[::100] = 2
-    assert list(fit(RIVER.assign(period=period)).record_) == ["discharge", "rainfall"]

@@ -1,5 +1,7 @@
 """Figures of a forecast. `days` is one lead's rows of a Forecaster's `test_`, by date."""
 
+from collections.abc import Sequence
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -7,9 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from fewnodes.data.reading import counted
+from fewnodes.models.river.features import WINDOW
 from fewnodes.models.river.skill import FLOOD_DAYS, floods
 
 BAND = "#b8d8ea"
+MODELS = {  # each one's label and line
+    "network": ("forecast", "C0o-"),
+    "past_only": ("from the past alone", "C6o--"),
+    "auto": ("default method", "C2D-"),
+    "persistence": ("persistence", "C1s:"),
+    "climatology": ("climatology", "C3^:"),
+}
 
 
 def overview(record: pd.DataFrame, days: pd.Index, label: str) -> Figure:
@@ -36,16 +47,61 @@ def hydrograph(days: pd.DataFrame, target: str) -> Figure:
     return figure
 
 
-def largest_floods(days: pd.DataFrame, target: str) -> Figure:
-    peaks = floods(days.observed, 3)
-    figure, axes = plt.subplots(1, len(peaks), sharey=True, squeeze=False)
-    for axis, peak in zip(axes.flat, peaks, strict=True):
-        near = days[abs((days.index - peak).days) <= FLOOD_DAYS]
-        _draw(axis, near, width=1.2, marker=".")
-        axis.set_title(f"Peak on {peak:%Y-%m-%d}")
-        axis.set_xticks(week := peak + pd.to_timedelta([-7, 0, 7], "D"), week.strftime("%d %b"))
-    axes[0, 0].set_ylabel(target)
-    figure.legend(*axis.get_legend_handles_labels(), loc="outside upper right", ncols=3)
+def skill_by_lead(table: pd.DataFrame) -> Figure:
+    """NSE and mean absolute error, from `skill.by_model`'s table."""
+    figure, panels = plt.subplots(1, 2)
+    titles = {"nse": "NSE: higher is better", "mae": "Mean absolute error: lower is better"}
+    for axes, (measure, title) in zip(panels, titles.items(), strict=True):
+        values = table[measure].unstack()
+        for model in values.filter(MODELS):
+            label, style = MODELS[model]
+            axes.plot(values[model], style, label=label, markersize=5)
+        ticks = values.index[:: len(values) // 10 + 1]
+        axes.set(title=title, xlabel="days ahead", xticks=ticks)
+    panels[1].set_ylim(bottom=0)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper right", ncols=5)
+    return figure
+
+
+def latest(flow: pd.Series, forecasts: pd.DataFrame, thresholds: Sequence[float]) -> Figure:
+    """One day's `forecasts`, after the month of flow that led up to them."""
+    figure, axes = plt.subplots()
+    issued, ahead = forecasts.issued.iloc[0], forecasts.set_index("date")
+    axes.plot(flow[issued - pd.Timedelta(days=WINDOW) : issued], "k.-", label="observed")
+    band = {"color": BAND, "linewidth": 7, "label": "90% interval"}
+    axes.vlines(ahead.index, ahead.lower, ahead.upper, **band)
+    axes.plot(ahead.prediction, "C0o", label="forecast", markersize=5)
+    axes.plot(ahead["median"], "C1_", label="median", markersize=9, markeredgewidth=1.5)
+    shown = axes.get_ylim()
+    for threshold in (flow for flow in thresholds if shown[0] < flow < shown[1]):
+        axes.axhline(threshold, color="C3", linestyle=":")
+        axes.annotate(
+            f"threshold {threshold:g}",
+            (0.01, threshold),
+            xycoords=("axes fraction", "data"),
+            va="bottom",
+        )
+    axes.set(title=f"Issued on {issued:%Y-%m-%d}", ylabel=flow.name)
+    figure.legend(loc="outside upper right", ncols=4)
+    return figure
+
+
+def largest_floods(test: pd.DataFrame, target: str) -> Figure:
+    """A column for each of the test's three highest peaks, and a row for each lead."""
+    peaks, leads = floods(test.observed.groupby("date").first(), 3), test.groupby("lead")
+    size = (8, 0.9 + 1.7 * len(leads))
+    figure, grid = plt.subplots(
+        len(leads), len(peaks), sharex="col", sharey=True, squeeze=False, figsize=size
+    )
+    for row, (lead, days) in zip(grid, leads, strict=True):
+        for axes, peak in zip(row, peaks, strict=True):
+            _draw(axes, days[abs((days.index - peak).days) <= FLOOD_DAYS], width=1.2, marker=".")
+        row[0].set_ylabel(f"{counted(lead, 'day')} ahead")
+    for axes, peak in zip(grid[0], peaks, strict=True):
+        axes.set_title(f"Peak on {peak:%Y-%m-%d}")
+        axes.set_xticks(week := peak + pd.to_timedelta([-7, 0, 7], "D"), week.strftime("%d %b"))
+    figure.supylabel(target, fontsize="medium")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper right", ncols=3)
     return figure
 
 

@@ -41,11 +41,8 @@ def networks(patterns: Patterns, nodes: int, members: int, seed: int) -> tuple[M
     x = encoding.encode(encoding.read(inputs))
     roots = sum(not column.name.endswith(AMOUNT) for column in encoding.columns)
     step = step_to(patterns.observed, patterns.known, patterns.features.scale())
-    unit, folds, bold = (
-        step[patterns.real].std() or 1,
-        patterns.folds(members),
-        max(members // 4, 1),
-    )
+    unit, folds = step[patterns.real].std() or 1, patterns.folds(members)
+    bold = max(members // 4, 1)
     y, rows = step[:, None] / unit, [patterns.real & ~held for held in folds]
     trained = ensemble(x, y, rows[:bold], nodes, seed)
     trained += ensemble(x[:, :roots], y, rows[bold:], nodes, seed + bold, robust=True)

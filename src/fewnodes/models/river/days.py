@@ -11,7 +11,8 @@ from fewnodes.errors import InputError
 from fewnodes.models.inputs import as_floats
 
 _YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0[1-9]|1[0-2])", r"(?:[0-2]\d|3[01])"
-_NAMED = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_MONTHS = "january february march april may june july august september october november december"
+_NAMED = f"(?<![a-z])(?:{'|'.join(f'{name}|{name[:3]}' for name in _MONTHS.split())})"
 _FORMS = [
     rf"{_YEAR}[-_. ]?{_MONTH}[-_. ]?{_DAY}(?:[-_T ]?\d\d(?:[-_.:h]?\d\d){{1,2}}Z?)?",
     rf"(?:{_DAY}[-_. ]?{_MONTH}|{_MONTH}[-_. ]?{_DAY})[-_. ]?{_YEAR}",
