@@ -25,8 +25,8 @@ TRIAL_MEMBERS = 4  # networks trained to judge a width
 
 def mean_of(name: str, encoding: Encoding, trained: list[Network], scale: Scale) -> Model:
     """The mean of networks that learnt scaled values. A Spread takes the place of its band."""
-    shares = [float(scale.undo(1) - scale.undo(0)) / len(trained)] * len(trained)
-    return Model(name, encoding, trained, shares, float(scale.undo(0)), [], [[0.0, 0.0, 0.0]])
+    shares = [float(scale.unit) / len(trained)] * len(trained)
+    return Model(name, encoding, trained, shares, float(scale.origin), [], [[0.0, 0.0, 0.0]])
 
 
 def networks(patterns: Patterns, nodes: int, members: int, seed: int) -> tuple[Model, np.ndarray]:

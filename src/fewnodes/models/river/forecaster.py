@@ -24,6 +24,7 @@ from fewnodes.models.river.version2 import MAX_LEAD
 
 MAX_INPUTS, LEAST_DAYS = 20, 150
 MAX_NODES, MAX_WIDTH, MAX_MEMBERS = 50, 512, 50
+WIDTHS = (16, 32)
 RECENT = 3650  # days, of which an input that nobody named must cover half
 NEARLY_ALL = 0.9
 
@@ -61,7 +62,7 @@ class Forecaster:
     inputs: Sequence[str] = ()
     test_from: str = ""
     seed: int = 0
-    nodes: int | Sequence[int] = (16, 32)
+    nodes: int | Sequence[int] = WIDTHS
     members: int = 8
     method: str = "auto"
     known_ahead: Sequence[str] = ()
@@ -78,7 +79,7 @@ class Forecaster:
             [Training(earlier, replace(settings, small=False), attrs)] if settings.small else []
         )
         if not settings.small:
-            final.candidates = tested.candidates  # one list, so the tested width is also the saved
+            final.candidates = tested.candidates  # shared, so the saved model has the tested width
         with threadpool_limits(1):
             for lead in leads:
                 for training in (tested, *rivals, final):
@@ -124,7 +125,7 @@ class Forecaster:
         return Settings(
             small=one_of("method", self.method, ("auto", "bic")) == "bic" or single,
             nodes=sizes[0] if single else None,
-            widths=_whole_numbers("nodes", Forecaster.nodes, MAX_WIDTH) if single else sizes,
+            widths=WIDTHS if single else sizes,
             members=max(members, 2),
             seed=whole_number("The seed", self.seed, 0),
             known_ahead=ahead,

@@ -52,7 +52,10 @@ def sentence(lead: int, table: pd.DataFrame) -> str:
 
 
 def _error(table: pd.DataFrame, against: str, of: str = "network") -> str:
-    gain = 1 - (table.rmse[of] / max(table.rmse[against], 1e-6 * table.rmse[of])) ** 2
+    ours, theirs = table.rmse[[of, against]] ** 2
+    if ours > 10 * theirs:
+        return "over ten times the squared error"
+    gain = 1 - ours / theirs if theirs else 0
     if abs(gain) < LEAST_GAIN:
         return "about the same squared error"
     return f"{abs(gain):.0%} {'less' if gain > 0 else 'more'} squared error"
