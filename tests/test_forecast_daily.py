@@ -12,6 +12,7 @@ import pytest
 from fewnodes import Forecaster, InputError, load_model, read_record
 from fewnodes.cli import main
 from fewnodes.data import shipped
+from fewnodes.models.explain import equation
 from fewnodes.models.metrics import covered
 from fewnodes.models.river.days import daily
 from fewnodes.models.river.features import Features
@@ -240,3 +241,5 @@ def test_version_1_keeps_its_columns_and_fills_no_gap():
     lost = set(found.issued) - set(model.predict(MONTH.drop(gap)).issued)
     assert lost == set(pd.date_range(gap, periods=7))
     assert not model.predict(without(MONTH, "rainfall", 1)).attrs["current"]
+    with pytest.raises(InputError, match="equation"):
+        equation(model)

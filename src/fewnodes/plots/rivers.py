@@ -68,12 +68,11 @@ def latest(flow: pd.Series, forecasts: pd.DataFrame, thresholds: Sequence[float]
     figure, axes = plt.subplots()
     issued, ahead = forecasts.issued.iloc[0], forecasts.set_index("date")
     axes.plot(flow[issued - pd.Timedelta(days=WINDOW) : issued], "k.-", label="observed")
-    band = {"color": BAND, "linewidth": 7, "label": "90% interval"}
-    axes.vlines(ahead.index, ahead.lower, ahead.upper, **band)
+    axes.vlines(ahead.index, ahead.lower, ahead.upper, BAND, linewidth=7, label="90% interval")
     axes.plot(ahead.prediction, "C0o", label="forecast", markersize=5)
     axes.plot(ahead["median"], "C1_", label="median", markersize=9, markeredgewidth=1.5)
-    shown = axes.get_ylim()
-    for threshold in (flow for flow in thresholds if shown[0] < flow < shown[1]):
+    shown = axes.set_ylim(top=max(axes.get_ylim()[1], flow.mean() / 10))  # a trickle looks small
+    for threshold in (value for value in thresholds if shown[0] < value < shown[1]):
         axes.axhline(threshold, color="C3", linestyle=":")
         axes.annotate(
             f"threshold {threshold:g}",

@@ -1,5 +1,6 @@
 """The distribution of the flow about a forecast: its quantiles, and the chance of any threshold."""
 
+import json
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -55,10 +56,7 @@ class Spread:
         return Distribution(cube_root(forecast, scale)[:, None] + errors, odds, scale)
 
     def to_dict(self) -> dict[str, Any]:
-        body = asdict(self)
-        for network in body["networks"]:
-            network |= {name: [a.tolist() for a in network[name]] for name in ("weights", "biases")}
-        return body
+        return json.loads(json.dumps(asdict(self), default=np.ndarray.tolist))
 
     @classmethod
     def from_dict(cls, body: dict[str, Any]) -> Self:

@@ -75,10 +75,10 @@ class Forecaster:
         record = self._useful(record, settings.known_ahead)
         earlier = record[record.index < self.test_from_]  # all that the tested model sees
         tested, final = Training(earlier, settings, attrs), Training(record, settings, attrs)
-        rivals = (
-            [Training(earlier, replace(settings, small=False), attrs)] if settings.small else []
-        )
-        if not settings.small:
+        rivals = []
+        if settings.small:
+            rivals.append(Training(earlier, replace(settings, small=False), attrs))
+        else:
             final.candidates = tested.candidates  # shared, so the saved model has the tested width
         with threadpool_limits(1):
             for lead in leads:

@@ -23,15 +23,16 @@ class Issued(NamedTuple):
 
 
 class RiverModel(ABC):
-    """A fitted forecaster. `predictors` has the networks of each lead."""
+    """A fitted forecaster. Version 1 can only predict."""
 
     features: Ranges
     leads: list[int]
     reading: Recipe
 
     @property
-    @abstractmethod
-    def predictors(self) -> list[Model]: ...
+    def predictors(self) -> list[Model]:
+        """The networks of each lead. A single one gives the flow, and is an equation."""
+        raise InputError("A version-1 forecaster is no equation. Fit it with --method bic.")
 
     @abstractmethod
     def issue(self, record: pd.DataFrame, latest: bool) -> Issued: ...

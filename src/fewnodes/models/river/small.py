@@ -5,7 +5,7 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
-from fewnodes.criteria import bic
+from fewnodes.criteria import bic, rmse
 from fewnodes.data.scaling import Scale
 from fewnodes.models.encoding import Encoding
 from fewnodes.models.model import Model
@@ -17,15 +17,10 @@ from fewnodes.models.river.patterns import Patterns
 from fewnodes.models.trainers.marquardt import marquardt
 from fewnodes.network import Network
 
-TRIED_LAGS = (
-    (1, 1),
-    (2, 1),
-    (2, 2),
-    (2, 3),
-    (3, 3),
-    (3, 5),
-)  # days of flow, and of each other column
+# Days of flow, and of each other column.
+TRIED_LAGS = (1, 1), (2, 1), (2, 2), (2, 3), (3, 3), (3, 5)
 TRIAL_NODES, MOST_NODES = 2, 10  # to judge the lags with, and to grow to
+STARTS, STEPS = 3, 40  # the best of several trainings is kept, since one may stall
 MARGIN = 0.05  # the paper's 1% rule depends on the flow's scale, here MARGIN to 1 - MARGIN
 
 
@@ -35,8 +30,10 @@ def small_network(
     """The network that gives the flow called `name` from the columns `names`."""
     encoding, scale = Encoding.learn(plain[names]), Scale.standard(flow)
     x = encoding.encode(encoding.read(plain))
-    start = Network.random([x.shape[1], nodes, 1], "tanh", (seed, nodes), 0.1, "linear")
-    return mean_of(name, encoding, [marquardt(start, x, scale(flow)[:, None])], scale)
+    y, sizes = scale(flow)[:, None], [x.shape[1], nodes, 1]
+    starts = [Network.random(sizes, "tanh", (seed, i), 0.1, "linear") for i in range(STARTS)]
+    trained = [marquardt(start, x, y, STEPS) for start in starts]
+    return mean_of(name, encoding, [min(trained, key=lambda n: rmse(n.predict(x) - y))], scale)
 
 
 def by_bic(patterns: Patterns, nodes: int | None, seed: int) -> tuple[Outlook, pd.DataFrame]:
@@ -65,8 +62,10 @@ def by_bic(patterns: Patterns, nodes: int | None, seed: int) -> tuple[Outlook, p
 
     tried = dict.fromkeys((days, other if others else 0) for days, other in TRIED_LAGS)
     lags = min(tried, key=lambda lags: criterion(*lags, nodes or TRIAL_NODES))
-    for size in range(1, MOST_NODES + 1):
-        nodes = nodes or by_criterion([criterion(*lags, n) for n in range(1, size + 1)])
+    grown: list[float] = []
+    while not nodes and len(grown) < MOST_NODES:
+        grown.append(criterion(*lags, len(grown) + 1))
+        nodes = by_criterion(grown)
     design = *lags, nodes or MOST_NODES
     table = pd.DataFrame(rows, columns=["days", "other_days", "nodes", "parameters", "bic"])
     table["chosen"] = [row[:3] == design for row in rows]

@@ -28,10 +28,6 @@ class Version1(RiverModel):
     models: list[Model]
     reading: Recipe
 
-    @property
-    def predictors(self) -> list[Model]:
-        return self.models
-
     def issue(self, record: pd.DataFrame, latest: bool) -> Issued:
         inputs, volatility = self._inputs(record)
         beyond = self.features.beyond(record).any(axis=1).rolling(self.days, min_periods=1).max()
