@@ -1,4 +1,4 @@
-"""Problems for comparing searches. `lean` was developed on concrete and on none of the others."""
+"""Problems for comparing searches. All but cancer and arm had a part in developing `lean`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

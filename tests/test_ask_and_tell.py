@@ -58,6 +58,16 @@ def test_an_extension_repeats_no_call(method, tmp_path):
     assert finish(running).trials.equals(long)
 
 
+def test_a_script_that_tells_cannot_be_run_twice(tmp_path):
+    def reopened():
+        return Search({"weights": [{np.int64(0): 1}, None]}, "random", 3, store=tmp_path)
+
+    reopened().ask()
+    reopened().tell([0.5])
+    with pytest.raises(InputError, match="Call ask"):
+        reopened().tell([0.5])
+
+
 def test_wrong_scores_are_refused_and_none_of_them_is_kept():
     running = Search({"x": (0.0, 1.0)}, "doe", 54)
     runs = running.ask()
@@ -90,6 +100,13 @@ def test_wrong_scores_are_refused_and_none_of_them_is_kept():
         "class C:\n def m(self, d, s): return EDIT\nf = C().m",
         "@dataclass\nclass C:\n c: int\n def m(self, d, s): return self.c\nf = C(EDIT).m",
         "@functools.cache\ndef g(n): return g(n - 1) if n else EDIT\ndef f(d, s): return g(2)",
+        "g = lambda d, s, c: c\nf = functools.update_wrapper(functools.partial(g, c=EDIT), g)",
+        "steps = dict.fromkeys([EDIT, 10 - EDIT])\nf = lambda d, s: [*steps][0]",
+        "from numpy import mean, ma\nv = ma.masked_equal([2, 8], EDIT)\nf = lambda d, s: mean(v)",
+        "from collections import namedtuple\nv = namedtuple('V', 'a')(EDIT)\nf = lambda d, s: v.a",
+        "import enum\nclass E(enum.Enum):\n a = EDIT\nf = lambda d, s: E.a.value",
+        "import math\nlog = (n for n in ())\nf = lambda d, s: math.log(EDIT)",
+        "f = lambda d, s: 1\nf.lock = (n for n in ())\nf.fingerprint = EDIT",
         "data = pd.DataFrame({'a': [EDIT]})\ndef f(d, s): return data['a'][0]",
         "class C(TrainingError):\n def __call__(self, d, s): return EDIT\nf = C([1], [1])",
     ],
@@ -106,8 +123,9 @@ def test_an_edited_function_is_run_afresh_and_a_moved_one_is_not(source, tmp_pat
 
 
 def test_a_function_is_the_same_in_another_process_until_its_helper_changes(tmp_path):
-    script = "import helper\nfrom fewnodes.jobs.identity import identity\n"
-    script += "print(identity(lambda d: d in {'a', 'b', 'c'} and helper.g()))"
+    script = "from random import gauss\nfrom numpy.random import normal\n"
+    script += "import helper\nfrom fewnodes.jobs.identity import identity\n"
+    script += "print(identity(lambda d: d in {'a', 'b', 'c'} and helper.g() + gauss() + normal()))"
 
     def named(value):
         (tmp_path / "helper.py").write_text(f"def g(): return {value}")

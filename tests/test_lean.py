@@ -7,7 +7,8 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import DotProduct, Matern
 
 from fewnodes import search
-from fewnodes.tuning.guide import heights
+from fewnodes.selection.space import Space
+from fewnodes.tuning.guide import Guide, heights
 from fewnodes.tuning.surface import Surface
 
 POINTS = np.random.default_rng(0).random((30, 3))
@@ -21,9 +22,7 @@ def test_the_surface_agrees_with_scikit_learn(turned):
     kernel = (
         surface.matern * Matern(surface.lengths, nu=2.5) + surface.quadratic * DotProduct() ** 2
     )
-    own = (surface.root @ surface.root.T - kernel(surface.z)).diagonal()
-    assert (own >= surface.noise - 1e-12).all()
-    oracle = GaussianProcessRegressor(kernel, alpha=own.copy(), optimizer=None)
+    oracle = GaussianProcessRegressor(kernel, alpha=surface.noise, optimizer=None)
     oracle.fit(surface.z, HEIGHTS - surface.level)
     mean, covariance = oracle.predict((new - surface.centre) @ surface.axes, return_cov=True)
     assert surface.predict(new)[0] == pytest.approx(mean + surface.level)
@@ -54,16 +53,13 @@ def test_without_noise_it_recommends_the_best_run_however_rough_the_scores(seed)
     assert rough(found.best, 0) == found.trials["score"].min()
 
 
-def test_with_noise_it_sees_through_a_lucky_run():
-    def truth(design):
-        return sum((design[name] - 0.3) ** 2 for name in BOX)
-
-    def noisy(design, seed):
-        return truth(design) + np.random.default_rng(seed).normal(0, 0.1)
-
-    searches = [search(noisy, BOX, budget=54, seed=seed, batch=3) for seed in range(8)]
-    luckiest = [truth(found.trials.loc[found.trials["score"].idxmin()]) for found in searches]
-    assert sum(truth(found.best) for found in searches) < sum(luckiest)
+@pytest.mark.parametrize(("noise", "best"), [(0, 0.6), (0.01, 0.6), (0.1, 0.3)])
+def test_only_enough_noise_overrules_a_lucky_run(noise, best):
+    x = np.linspace(0, 1, 41)
+    scores = (x - 0.3) ** 2 + 0.03 * (-1) ** np.arange(41)
+    scores[24] = -0.12  # at 0.6
+    guide = Guide(Space({"x": (0.0, 1.0)}), x[:, None], scores, noise, radius=np.inf)
+    assert guide.best == pytest.approx([best], abs=0.08)
 
 
 def test_the_unit_of_the_scores_changes_nothing():

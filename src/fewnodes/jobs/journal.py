@@ -1,7 +1,7 @@
 """Finished work, saved a line at a time so that a killed run can resume.
 
 A file is JSON Lines: a header with the format's version, then one task and its result a line, and
-among them a search's budgets. Its name is a digest of all else that the results depend on.
+among them notes on a search. Its name is a digest of all else that the results depend on.
 """
 
 import hashlib
@@ -58,16 +58,20 @@ class Journal:
 
     def __init__(self, folder: str | Path | None, label: str, *identity: Any) -> None:
         self.saved: dict[str, Any] = {}
-        self.budgets: list[dict] = []
+        self.notes: list[dict] = []
         self.names: dict[int, Any] = {}
         self.path = Path(folder) / f"{label}-{digest(*identity)}.jsonl" if folder else None
         if self.path and self.path.exists():
             self.saved = {json.dumps(task): result for task, result in read_journal(self.path)}
-            self.budgets = [r for r in _records(self.path) if r.keys() == {"search", "budgets"}]
+            self.notes = [record for record in _records(self.path) if "search" in record]
 
     def known(self, tasks: Mapping[int, tuple]) -> dict[int, Any]:
         """The saved results of those numbered tasks that have one."""
-        keys = {number: self._json(task) for number, task in tasks.items()} if self.path else {}
+        keys = (
+            {number: json.dumps(self._plain(task)) for number, task in tasks.items()}
+            if self.path
+            else {}
+        )
         return {number: self.saved[key] for number, key in keys.items() if key in self.saved}
 
     def add(self, task: tuple, result: Any) -> None:
@@ -86,27 +90,39 @@ class Journal:
                 progress(1)
         return [results[index] for index in range(len(tasks))]
 
-    def stages(self, search: str, budget: int) -> list[int]:
-        """The rising budgets that lead this search to `budget`, by way of those it had before."""
-        noted = [record["budgets"] for record in self.budgets[::-1] if record["search"] == search]
-        starts = [[stage for stage in stages if stage <= budget] for stages in noted]
-        return sorted({*max(starts, key=lambda stages: stages[-1:], default=[]), budget})
+    def latest(self, search: str, budget: int) -> dict:
+        """The newest note on this search, of those whose budgets come nearest to `budget`.
 
-    def note_stages(self, search: str, budgets: list[int]) -> None:
-        if (record := {"search": search, "budgets": list(budgets)}) not in self.budgets[-1:]:
-            self.budgets.append(record)
-            self._append(record)
+        Its budgets are cut or lengthened to end there, so that a larger one extends the search.
+        """
+        notes = [
+            note | {"budgets": [stage for stage in note["budgets"] if stage <= budget]}
+            for note in reversed(self.notes)
+            if note["search"] == search
+        ]
+        notes.append({"search": search, "budgets": [], "asked": None})
+        note = max(notes, key=lambda note: note["budgets"][-1:])
+        return note | {"budgets": sorted({*note["budgets"], budget})}
 
-    def _json(self, value: Any) -> str:
-        def named(level: Any) -> Any:
-            """An object is named as it first was, for a training may change it."""
-            if id(level) not in self.names:
-                name = getattr(level, "__name__", type(level).__name__)
-                plain = isinstance(level, np.number | np.bool_)
-                self.names[id(level)] = level.item() if plain else f"{name} {identity(level)[:12]}"
-            return self.names[id(level)]
+    def note(self, note: dict) -> None:
+        if note not in self.notes[-1:]:
+            self.notes.append(note)
+            self._append(note)
 
-        return json.dumps(value, default=named)
+    def _plain(self, value: Any) -> Any:
+        """What JSON can hold. Another object is named as it first was, as a run may change it."""
+        if isinstance(value, np.number | np.bool_):
+            return value.item()
+        if isinstance(value, str | int | float | None):
+            return value
+        if isinstance(value, list | tuple):
+            return [*map(self._plain, value)]
+        if isinstance(value, dict):
+            return {str(key): self._plain(item) for key, item in value.items()}
+        if id(value) not in self.names:
+            name = getattr(value, "__name__", type(value).__name__)
+            self.names[id(value)] = f"{name} {identity(value)[:12]}"
+        return self.names[id(value)]
 
     def _append(self, record: dict) -> None:
         if not self.path:
@@ -116,4 +132,4 @@ class Journal:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             records.insert(0, {"format": "fewnodes-trials", "version": VERSION})
         with self.path.open("a") as file:  # a leading newline seals a half-written last line
-            file.write("".join(f"\n{self._json(record)}" for record in records))
+            file.write("".join(f"\n{json.dumps(self._plain(record))}" for record in records))

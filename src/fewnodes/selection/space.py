@@ -13,6 +13,7 @@ from fewnodes.errors import InputError
 Design = dict[str, Any]
 RESERVED = ("trial", "cycle", "seed", "score", "state", "error")
 FEW = 5  # a range of no more whole numbers than this is searched as their levels
+APART = 0.7  # on two axes, this puts unordered levels as far apart as the ends of a range
 MOST_FACTORS = MOST_LEVELS = 1000
 
 
@@ -98,7 +99,7 @@ class Space:
     def spread(self, points: np.ndarray) -> np.ndarray:
         """The points with an axis for each unordered level, so that all those are equally near."""
         return np.column_stack([
-            np.eye(f.count)[f.number(x)] * 0.7 if isinstance(f, Levels) and not f.ordered else x
+            x if f.ordered else APART * (x[:, None] * f.count // 1 == np.arange(f.count))
             for f, x in zip(self.factors, points.T, strict=True)
         ])  # fmt: skip
 
@@ -124,7 +125,7 @@ def _factor(name: str, given: Any) -> Range | Levels:
         case list() | range() | np.ndarray(ndim=1) if 0 < len(given) <= MOST_LEVELS:
             values = given.tolist() if isinstance(given, np.ndarray) else list(given)
             numbers = all(isinstance(value, Real) for value in values)
-            return Levels(sorted(set(values)) if numbers else values, numbers)
+            return Levels(sorted(values) if numbers else values, numbers)
     raise InputError(
         f'{name!r} needs (low, high), (low, high, "log") or a list of 1 to {MOST_LEVELS} levels, '
         f"not {given!r:.60}."

@@ -3,14 +3,16 @@
 import numpy as np
 from scipy.special import ndtr
 
+from fewnodes.selection.anova import in_units
 from fewnodes.selection.space import Space
 from fewnodes.selection.trials import with_failures_as_worst
 from fewnodes.tuning.surface import Surface
 
 DRAWS, ROUNDS = 300, 4  # candidates, each round drawn about the most promising so far
 CLIFF = 1.5  # the most by which one step up the sorted scores may raise their range
+MISFIT = 2  # noises by which the runs may stray from a bowl
 HIGHEST = 5
-DOUBT = 4  # noises by which the recommended design's mean may lie above the lowest
+DOUBT = 8  # noises by which the recommended design's mean may lie above the lowest
 
 
 def heights(scores: np.ndarray) -> np.ndarray:
@@ -34,7 +36,14 @@ class Guide:
         order = np.argsort(scores, kind="stable")
         points, scores = points[order], scores[order]
         self.space, self.radius, self.noisy = space, radius, noise > 0
-        self.surface = Surface(space.spread(points), heights(scores), turned=radius < np.inf)
+        local, runs = radius < np.inf, (space.spread(points), heights(scores))
+        self.surface = Surface(*runs, turned=local)
+        if self.noisy and not local:  # where one quadratic will do, it sees through noise best
+            bowl = Surface(*runs, turned=False, bowl=True)
+            finite, unit = in_units(scores[np.isfinite(scores)])
+            residual = float(np.sqrt(bowl.noise) / runs[1].std() * finite.std()) * unit
+            if bowl.cost < self.surface.cost and residual < MISFIT * noise:
+                self.surface = bowl
         fitted = self.surface.predict(space.spread(points))[0].round(9)
         self.elite = points[np.argsort(fitted, kind="stable")[: max(8, len(points) // 3)]]
         self.target = fitted.min()
@@ -47,6 +56,8 @@ class Guide:
     def _gain(self, mean: np.ndarray, variance: np.ndarray, target: float) -> np.ndarray:
         """Expected improvement, less where a run would show only noise (Huang et al. 2006)."""
         sd, noise = np.sqrt(variance.clip(1e-12)), self.surface.noise if self.noisy else 0
+        if self.surface.bowl:  # its lowest point is best fixed by runs that are far apart
+            return sd * np.exp(target - mean)
         z = (target - mean) / sd
         improvement = sd * (z * ndtr(z) + np.exp(-z * z / 2) / np.sqrt(2 * np.pi))
         return improvement * (1 - np.sqrt(noise / (noise + sd**2)))

@@ -4,8 +4,10 @@ Unlike paper 2's cycle it forgets no run, and it repeats a design only to measur
 recommends a design that it has tried.
 """
 
+import math
 from dataclasses import dataclass
 from itertools import count
+from statistics import median_low
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -20,6 +22,7 @@ FIRST_LEVELS = {2: (0.25, 0.75), 3: (0.15, 0.5, 0.85)}
 GROWTH, LARGEST_BATCH = 60, 100  # a cycle gains a run for every 60 that are done
 MEMORY = 300  # the most runs under one surface
 REACH = 0.8  # how far out among those runs a local surface is trusted
+CHECKS = (3, 30)  # the cycles that repeat the best design; every tenth does once noise is seen
 COUNTABLE = 12  # each value of a range this short is tried
 
 
@@ -37,28 +40,29 @@ class Lean:
         yield from trials.afford(len(points))
         scores = told = (yield from trials.run(points, 1)).ravel()
         trials.arrays.append(Cycle(points, with_failures_as_worst(scores)[:, None]))
-        best, tried = points[scores.argmin()], set()
+        best, tried, bowl = points[scores.argmin()], set(), False
         changes: list[float] = []  # between two runs of one design
         for cycle in count(2):
             tried |= {point.tobytes() for point in new}
-            noise = sum(changes) / max(len(changes), 1)
-            near, radius = _neighbours(space.distances(points, best), len(space), cycle)
+            noise = median_low(changes or [0])
+            near, radius = _neighbours(space.distances(points, best), len(space), cycle, bowl)
             kept = np.union1d(near, len(points) - len(told) + told.argmin())  # it may lie far off
             with blas.limit(limits=1):  # small matrices are slower on several threads
                 guide = Guide(space, points[kept], scores[kept], noise, radius)
             trials.best = best = guide.best
+            bowl = guide.surface.bowl
             yield from trials.afford(1)
             size = min(max(least, min(len(points) // GROWTH, LARGEST_BATCH)), trials.left)
             before = float(scores[(points == best).all(axis=1)].min())
-            repeat = before < np.inf and (cycle in (3, 30) or (noise > 0 and cycle % 10 == 0))
+            repeat = before < np.inf and (cycle in CHECKS or (any(changes) and cycle % 10 == 6))
             new = np.array([*([best] if repeat else []), *_overlooked(space, points, best)][:size])
             if room := size - len(new):
                 with blas.limit(limits=1):
-                    greedy = size >= 4 or size == trials.left
+                    greedy = size >= 4 or size == trials.left or (bowl and cycle % 4 == 0)
                     new = np.array([*new, *guide.promising(room, tried, generator, greedy)])
             told = (yield from trials.run(new, cycle)).ravel()
             points, scores = np.vstack([points, new]), np.append(scores, told)
-            if repeat:
+            if repeat and told[0] < np.inf:
                 changes.append(abs(float(told[0]) - before))
 
 
@@ -80,14 +84,15 @@ def _first_points(space: Space, budget: int, generator: np.random.Generator) -> 
     return space.snapped(points)
 
 
-def _neighbours(distances: np.ndarray, factors: int, cycle: int) -> tuple[np.ndarray, float]:
-    """The nearest third of the runs and their reach. Every fifth early cycle takes in all."""
-    runs = len(distances)
+def _neighbours(
+    distances: np.ndarray, factors: int, cycle: int, bowl: bool
+) -> tuple[np.ndarray, float]:
+    """The nearest third of the runs, and their reach. A bowl or a fifth early cycle takes all."""
+    runs, nearest = len(distances), np.argsort(distances, kind="stable")
     wanted = min(max(6 * factors + 10, runs // 3), MEMORY)
-    if runs <= wanted or (cycle % 5 == 0 and runs <= MEMORY * 2 / 3):
-        return np.arange(runs), np.inf
-    nearest = np.argsort(distances, kind="stable")[:wanted]
-    return nearest, REACH * distances[nearest[-1]]
+    if runs <= wanted or bowl or (cycle % 5 == 0 and runs <= MEMORY * 2 / 3):
+        return nearest[:: math.ceil(runs / MEMORY)], np.inf
+    return nearest[:wanted], REACH * distances[nearest[wanted - 1]]
 
 
 def _overlooked(space: Space, points: np.ndarray, best: np.ndarray) -> list[np.ndarray]:

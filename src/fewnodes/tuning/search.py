@@ -80,16 +80,18 @@ class Search:
             one_of(f"option of {method}", name, [option.name for option in fields(kind)])
         space, seed = Space(factors), whole_number("seed", seed, least=0)
         self._journal = Journal(store, f"{method}-{seed}", fingerprint, options)
-        # A search that was extended is repeated in the same stages, so that it asks the same.
-        self._name = identity(dict(factors)) if store else ""
-        self._stages = self._journal.stages(self._name, _checked(budget))
-        self._trials = Trials(space, self._stages[0], seed)
-        self._steps, self._asked = kind(**options).steps(self._trials), True
+        # The note holds the budgets that the search has had, which a restart goes through again,
+        # and the number of scores that it had when it was last asked.
+        name = identity([*map(identity, factors.items())]) if store else ""
+        self._note = self._journal.latest(name, _checked(budget))
+        self._trials = Trials(space, self._note["budgets"][0], seed)
+        self._steps = kind(**options).steps(self._trials)
         self._advance()
 
     def ask(self) -> pd.DataFrame:
         """The runs that await a score: their factors and `seed`. Empty once the budget is spent."""
-        self._asked = True
+        self._note = self._note | {"asked": len(self._trials.scores)}
+        self._journal.note(self._note)
         return self._trials.table(list(self._trials.waiting))
 
     def tell(self, scores: Any) -> None:
@@ -98,27 +100,27 @@ class Search:
         A dict or a Series of `scores`, by the numbers in the index of `ask`, may leave runs out.
         """
         waiting = self._trials.waiting
-        numbered = isinstance(scores, pd.Series) and (
-            scores.index.name or scores.index.isin(waiting).any()
-        )
-        if numbered or isinstance(scores, Mapping):
-            told = dict(scores.items())
-        elif self._asked and np.size(scores) == len(waiting):
+        if isinstance(scores, pd.Series):  # one that merely counts from 0 is a list
+            counted = scores.index.name is None and scores.index.equals(pd.RangeIndex(len(waiting)))
+            scores = scores.tolist() if counted else scores.to_dict()
+        if isinstance(scores, Mapping):
+            told = dict(scores)
+        elif self._note["asked"] == len(self._trials.scores) and np.size(scores) == len(waiting):
             told = dict(zip(waiting, np.ravel(scores).tolist(), strict=True))
         else:
             raise InputError(f"Call ask, then tell a score for each of its {len(waiting)} runs.")
         if strays := [trial for trial in told if trial not in waiting]:
             raise InputError(f"Trial {strays[0]!r} awaits no score. Call ask to see which do.")
         for trial, score in {trial: _score(score) for trial, score in told.items()}.items():
-            self._journal.note_stages(self._name, self._stages)
+            self._journal.note(self._note)
             self._journal.add(waiting[trial], None if math.isnan(score) else score)
             self._trials.record(trial, score)
-        self._asked = False
         self._advance()
 
     def extend(self, budget: int) -> None:
         """Raise the `budget`, which counts the calls already made too."""
-        self._stages.append(_checked(budget, least=self._stages[-1] + 1))
+        budgets = self._note["budgets"]
+        self._note = self._note | {"budgets": [*budgets, _checked(budget, least=budgets[-1] + 1)]}
         self._advance()
 
     @property
@@ -127,7 +129,7 @@ class Search:
         trials, told = self._trials, sorted(self._trials.scores)
         scores = np.array([trials.scores[trial] for trial in told])
         if told and np.isnan(scores).all():
-            raise InputError(f"All {len(told)} trials failed: by NaN, infinity or a caught error.")
+            raise InputError(f"All {len(told)} trials failed: by NaN, infinity or `catch`.")
         if trials.best is None:
             raise InputError("Nothing is found until the first cycle has all its scores.")
         table = trials.table(told).assign(score=scores)
@@ -144,7 +146,7 @@ class Search:
             if trials.waiting:
                 for trial, score in self._journal.known(trials.waiting).items():
                     trials.record(trial, math.nan if score is None else score)
-            elif later := [budget for budget in self._stages if budget > trials.budget]:
+            elif later := [budget for budget in self._note["budgets"] if budget > trials.budget]:
                 trials.budget = later[0]
             else:
                 return
@@ -229,4 +231,5 @@ def _mark(objective: Objective, fingerprint: Any) -> tuple:
             "To store trials of your own function, pass the data and settings that it depends "
             "on, such as fingerprint=(X, y, epochs), so that stale trials are never reused."
         )
-    return own if type(objective) is TrainingError else identity((objective, own)), fingerprint
+    inherited = isinstance(objective, TrainingError) and type(objective) is not TrainingError
+    return identity((objective, own)) if own is None or inherited else own, fingerprint
