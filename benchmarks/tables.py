@@ -1,36 +1,42 @@
-"""fewnodes against a tuned MLP and default boosting, on the same splits and the same two cores.
+"""fewnodes against CatBoost, Gaussian processes, a tuned MLP and boosting, on the same splits.
 
-    python benchmarks/tables.py [TABLE...] [--models mlp boosting fewnodes] [--splits 0 1] [--again]
+    python benchmarks/tables.py [TABLE...] [--models fewnodes catboost ...] [--again]
 
-Each result is added to tables.csv as it arrives and is not computed twice. Times are compared on
-split 0, so run that one on an idle machine.
+Each result is added to tables.csv as it arrives and is not computed twice. Its seconds mean
+something only on an idle machine with two cores.
 """
 
 import argparse
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import optuna
 import pandas as pd
+from catboost import CatBoostClassifier, CatBoostRegressor
 from joblib import Parallel, delayed
 from sklearn.compose import TransformedTargetRegressor, make_column_selector
 from sklearn.compose import make_column_transformer as by_column
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import log_loss, root_mean_squared_error
 from sklearn.model_selection import KFold
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from tables_data import CLASSIFICATION, TUNING, UNSEEN, load
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from tables_data import CLASSIFICATION, SETS, TABLES, load
 from threadpoolctl import threadpool_limits
 
 import fewnodes
 
 RESULTS = Path(__file__).with_suffix(".csv")
 CORES = 2
+SMALL = 100  # rows, up to which all four splits are run and the Gaussian processes are peers
+# The MLP is slow to tune, so it and scikit-learn's boosting are peers on these tables alone.
+WITH_MLP = {"concrete", "heating", "airfoil", "fuel", "houses", "cancer", "jobs", *SETS["unseen"]}
 
 
 def loss(model, X, y):
@@ -85,12 +91,47 @@ def boosting(X, y, classify):
     return make_pipeline(standardiser(), kind(random_state=0)).fit(X, y)
 
 
+def catboost(X, y, classify):
+    """Its defaults, with text columns given as categories."""
+    text = list(X.select_dtypes(exclude="number"))
+    kind = CatBoostClassifier if classify else CatBoostRegressor
+    model = kind(cat_features=text, thread_count=CORES, verbose=0, allow_writing_files=False)
+    as_text = FunctionTransformer(lambda X: X.assign(**{c: X[c].map(str) for c in text}))
+    return make_pipeline(as_text, model).fit(X, y)
+
+
+def gaussian_process(X, y, classify, one_length=False):
+    """Matérn 5/2 plus noise, with a length for each input or one for all, from three starts."""
+    warnings.simplefilter("ignore")  # an idle input's length ends at its bound
+    lengths = 1.0 if one_length else np.ones(standardiser().fit_transform(X).shape[1])
+    kernel = 1.0 * kernels.Matern(lengths, (1e-2, 1e3), nu=2.5) + kernels.WhiteKernel(0.1)
+    model = GaussianProcessRegressor(
+        kernel, normalize_y=True, n_restarts_optimizer=2, random_state=0
+    )
+    return make_pipeline(standardiser(), model).fit(X, y)
+
+
 def network(X, y, classify):
     kind = fewnodes.NetworkClassifier if classify else fewnodes.NetworkRegressor
     return kind(n_jobs=CORES).fit(X, y)
 
 
-MODELS = {"mlp": mlp, "boosting": boosting, "fewnodes": network}
+PEERS = {
+    "catboost": catboost,
+    "gp": gaussian_process,
+    "gp_one_length": partial(gaussian_process, one_length=True),
+    "mlp": mlp,
+    "boosting": boosting,
+}
+MODELS = {"fewnodes": network} | PEERS
+
+
+def planned(name, rows):
+    """The splits and models for one table."""
+    models = ["fewnodes", *(["catboost"] if name not in CLASSIFICATION else [])]
+    models += ["gp", "gp_one_length"] if rows <= SMALL else []
+    models += ["mlp", "boosting"] if name in WITH_MLP else []
+    return [(split, model) for split in range(4 if rows <= SMALL else 2) for model in models]
 
 
 def split_of(X, split):
@@ -98,47 +139,50 @@ def split_of(X, split):
     return list(KFold(4, shuffle=True, random_state=0).split(X))[split]
 
 
-def run(tables, models, splits, again):
+def run(tables, models, again):
     columns = ["table", "split", "model", "loss", "seconds"]
     done = pd.read_csv(RESULTS) if RESULTS.exists() else pd.DataFrame(columns=columns)
     done = {tuple(row[:3]): row[3:] for row in done.itertuples(index=False, name=None)}
-    for name, split, model in ((t, s, m) for t in tables for s in splits for m in models):
-        if (name, split, model) in done and not again:
-            continue
+    for name in tables:
         X, y = load(name)
-        train, test = split_of(X, split)
-        if model == "mlp":  # starting the workers is not charged to the peer
-            Parallel(CORES)(delayed(fit_mlp)(X[:9], np.arange(9), False, 4, 1) for _ in range(4))
-        start = time.perf_counter()
-        fitted = MODELS[model](X.iloc[train], y[train], name in CLASSIFICATION)
-        seconds = round(time.perf_counter() - start, 2)
-        done[name, split, model] = (float(f"{loss(fitted, X.iloc[test], y[test]):.5g}"), seconds)
-        rows = [key + value for key, value in sorted(done.items())]
-        pd.DataFrame(rows, columns=columns).to_csv(RESULTS, index=False)
+        for split, model in planned(name, len(y)):
+            if model not in models or ((name, split, model) in done and not again):
+                continue
+            train, test = split_of(X, split)
+            if model == "mlp":  # starting the workers is not charged to the peer
+                Parallel(CORES)(delayed(fit_mlp)(X[:9], np.arange(9), False, 4, 1) for _ in "1234")
+            start = time.perf_counter()
+            fitted = MODELS[model](X.iloc[train], y[train], name in CLASSIFICATION)
+            seconds = round(time.perf_counter() - start, 2)
+            error = float(f"{loss(fitted, X.iloc[test], y[test]):.5g}")
+            done[name, split, model] = (error, seconds)
+            rows = [key + value for key, value in sorted(done.items())]
+            pd.DataFrame(rows, columns=columns).to_csv(RESULTS, index=False)
 
 
 def report():
+    """Our mean loss, and its ratio to each peer's, with geometric means."""
     results = pd.read_csv(RESULTS)
-    table = results.pivot_table("loss", "table", "model").reindex(columns=list(MODELS))
+    losses = results.pivot_table("loss", "table", "model").reindex(columns=list(MODELS))
     seconds = results[results.split == 0].pivot_table("seconds", "table", "model")
-    seconds = seconds.reindex(columns=list(MODELS))
-    ratios = {f"/ {peer}": table.fewnodes / table[peer] for peer in ("mlp", "boosting")}
+    ratios = losses[list(PEERS)].rdiv(losses.fewnodes, axis=0).add_prefix("/ ")
     ratios["time / mlp"] = seconds.fewnodes / seconds.mlp
-    table = table.join(seconds[["mlp", "fewnodes"]].add_suffix(" s")).assign(**ratios)
-    for task, classify in (("RMSE", False), ("log loss", True)):
-        names = [name for name in TUNING | UNSEEN if (name in CLASSIFICATION) == classify]
-        part = table.reindex(names)
-        for half, members in (("tuning", TUNING), ("unseen", UNSEEN), ("all", names)):
-            chosen = part.loc[part.index.isin(members), list(ratios)]
-            part.loc[f"geometric mean, {half}"] = np.exp(np.log(chosen).mean())
-        print(f"\n{task}\n{part.to_string(float_format='{:.4g}'.format, na_rep='')}")
+    for (label, members), classify in ((s, c) for c in (False, True) for s in SETS.items()):
+        if names := [name for name in members if (name in CLASSIFICATION) == classify]:
+            part = ratios.reindex(names).dropna(axis=1, how="all")
+            rows = pd.Series({name: len(load(name)[1]) for name in names})
+            sizes = {"all": rows > 0, "small": rows <= SMALL, "larger": rows > SMALL}
+            means = {f"mean, {size}": np.log(part[own]).mean() for size, own in sizes.items()}
+            part = pd.concat([part, np.exp(pd.DataFrame(means).T.dropna(how="all"))])
+            part = part.assign(rows=rows, loss=losses.fewnodes)
+            print(f"\n{'Log loss' if classify else 'RMSE'} on the {label} tables")
+            print(part.to_string(float_format="{:.4g}".format, na_rep=""))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=list(TUNING | UNSEEN))
+    parser.add_argument("tables", nargs="*", default=list(TABLES))
     parser.add_argument("--models", nargs="*", default=list(MODELS), choices=list(MODELS))
-    parser.add_argument("--splits", nargs="+", type=int, default=[0, 1])
     parser.add_argument("--again", action="store_true", help="replace stored results")
     run(**vars(parser.parse_args()))
     report()
