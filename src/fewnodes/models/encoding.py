@@ -1,8 +1,8 @@
 """From a user's columns to the scaled numbers that a network reads."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,18 @@ import pandas as pd
 from fewnodes.data.reading import counted, listed
 from fewnodes.data.scaling import Scale
 from fewnodes.errors import InputError
-from fewnodes.models.inputs import as_floats, as_labels, holds_numbers, why_useless
+from fewnodes.models import inputs
+from fewnodes.models.inputs import EMPTY, NO, YES, as_floats, as_labels, why_useless
+from fewnodes.models.times import as_date, as_days
 
 MAX_LEVELS = 500  # of one text column
 MAX_WIDTH = 2000  # inputs, counting each level as one
 MAX_CELLS = 50_000_000  # rows times inputs
-MAX_RAMPS, COLUMN_RAMPS = 400, 16  # in all, and for one column
-RAMP_ROWS = 16  # the fewest rows for each of a column's ramps
+MAX_RAMPS, COLUMN_RAMPS = 300, 40  # in all, and for one column
+RAMP_ROWS = 10  # the fewest rows for each of a column's ramps
+MAX_FACTORS = 10  # plain features, past which they have too many products
+HORIZON = 0.25  # a date within this share of the training span after its end is not outside
+LEAST_SHARE = 0.01  # of the least training value: a logarithm is taken of nothing smaller
 
 
 @dataclass
@@ -27,19 +32,42 @@ class Column:
     levels: list[str] = field(default_factory=list)
     knots: list[float] = field(default_factory=list)  # from the least value to the greatest
     gaps: bool = False  # some cells were empty, so emptiness is an input too
+    dates: str = ""  # if the numbers are days, the order in which dates were written
+    log: bool = False  # the plain feature is the logarithm
+    switch: bool = False  # the two levels mean no and yes, however those are spelt
+
+    def spellings(self) -> dict[str, int]:
+        """The position in `levels` that each word stands for, whatever its letter case."""
+        others = dict.fromkeys(NO, 0) | dict.fromkeys(YES, 1) if self.switch else {}
+        return others | {level.casefold(): i for i, level in enumerate(self.levels)}
 
     def read(self, values: pd.Series) -> np.ndarray:
         """Numbers, or positions in `levels` with -1 for a new one. Empty cells are NaN."""
         if not self.levels:
-            return as_floats(values)
+            return as_days(values, self.dates) if self.dates else as_floats(values)
         text = as_labels(values)
         exact = {level: i for i, level in enumerate(self.levels)}
-        loose = {level.casefold(): i for level, i in exact.items()}
+        loose = self.spellings()
         codes = {v: exact.get(v, loose.get(v.casefold(), -1)) for v in text.dropna().unique()}
-        return text.map(codes).to_numpy(float)
+        found = text.map(codes).to_numpy(float)
+        return np.nan_to_num(found, nan=exact.get(EMPTY, np.nan))
+
+    @property
+    def span(self) -> str:
+        """The training range, in words."""
+        ends = self.knots[0], self.knots[-1]
+        return " to ".join(as_date(end) if self.dates else f"{end:g}" for end in ends)
+
+    @property
+    def least(self) -> float:
+        """The smallest number of which the logarithm is taken."""
+        return LEAST_SHARE * self.knots[0]
 
     def outside(self, values: np.ndarray) -> np.ndarray:
-        return values < 0 if self.levels else (values < self.knots[0]) | (values > self.knots[-1])
+        if self.levels:
+            return values < 0
+        low, high = self.knots[0], self.knots[-1]
+        return (values < low) | (values > high + (HORIZON * (high - low) if self.dates else 0))
 
     def remarks(self, given: pd.Series, values: np.ndarray) -> Iterator[str]:
         """Sentences on the cells that are empty or outside the training range."""
@@ -55,8 +83,7 @@ class Column:
                     f"average of the known levels: {listed(self.levels)}."
                 )
             else:
-                low, high = self.knots[0], self.knots[-1]
-                yield f"{start} outside the training range, {low:g} to {high:g}."
+                yield f"{start} outside the training range, {self.span}."
 
     @property
     def featured(self) -> range:
@@ -65,7 +92,8 @@ class Column:
 
     def terms(self) -> list[str]:
         """The names of the plain features."""
-        names = [f"[{self.name} is {self.levels[code]}]" for code in self.featured] or [self.name]
+        names = [f"[{self.name} is {self.levels[code]}]" for code in self.featured]
+        names = names or [f"log({self.name})" if self.log else self.name]
         return [*names, f"[{self.name} is empty]"] if self.gaps else names
 
     def plain(self, values: np.ndarray) -> Iterator[np.ndarray]:
@@ -73,7 +101,7 @@ class Column:
             for code in self.featured:
                 yield np.where(values >= 0, values == code, np.nan)
         else:
-            yield values
+            yield np.log(np.maximum(values, self.least)) if self.log else values
         if self.gaps:
             yield np.isnan(values)
 
@@ -86,19 +114,25 @@ class Column:
 
 @dataclass
 class Encoding:
-    """Every column's plain features, then every column's ramps, less `centre` and over `scale`."""
+    """Every column's plain features, then every column's ramps, less `centre` and over `scale`.
+
+    Last come the `products`, each of two plain features after their scaling.
+    """
 
     columns: list[Column]
     centre: list[float]
     scale: list[float]
+    products: list[list[int]] = field(default_factory=list)
 
     @classmethod
-    def learn(cls, frame: pd.DataFrame, ramps: bool = False) -> "Encoding":
-        """The encoding of the columns of `frame` that vary."""
+    def learn(
+        cls, frame: pd.DataFrame, ramps: bool = False, logs: Collection[str] = ()
+    ) -> "Encoding":
+        """The encoding of the columns of `frame` that vary, with the logarithms of `logs`."""
         room = min(MAX_RAMPS, MAX_CELLS // 2 // len(frame)) // max(frame.shape[1], 1)
         count = max(min(room, len(frame) // RAMP_ROWS, COLUMN_RAMPS), 1) if ramps else 1
         varying = [values for _, values in frame.items() if not why_useless(values, ids=False)]
-        self = cls([_describe(values, count) for values in varying], [], [])
+        self = cls([_describe(values, count, values.name in logs) for values in varying], [], [])
         width = len(self.terms())
         if not width:
             raise InputError("No input varies from row to row. Add a column that does.")
@@ -117,6 +151,33 @@ class Encoding:
     def terms(self) -> list[str]:
         return [term for column in self.columns for term in column.terms()]
 
+    def add_products(self) -> None:
+        """Add the squares and products of a quadratic, if there are few enough."""
+        if (width := len(self.terms())) <= MAX_FACTORS:
+            owner = self.owners()[:width].argmax(axis=1)
+            squared = [self.columns[i].knots and not self.columns[i].gaps for i in owner]
+            pairs = combinations_with_replacement(range(width), 2)
+            self.products = [[i, j] for i, j in pairs if owner[i] != owner[j] or squared[i]]
+
+    def owners(self) -> np.ndarray:
+        """For each feature and column, how many times the feature reads the column."""
+        plain = [len(column.terms()) for column in self.columns]
+        ramps = [len(c.knots) - 1 if len(c.knots) > 2 else 0 for c in self.columns]
+        each = np.eye(len(self.columns), dtype=np.int8)
+        single = np.vstack([each.repeat(plain, axis=0), each.repeat(ramps, axis=0)])
+        return np.vstack([single, *(single[i] + single[j] for i, j in self.products)])
+
+    def narrowed(self, features: Sequence[int]) -> "Encoding":
+        """The encoding of these features alone, which leave out whole columns, or products."""
+        single = [int(i) for i in features if i < len(self.centre)]
+        pairs = [self.products[i - len(self.centre)] for i in features[len(single) :]]
+        return Encoding(
+            [self.columns[i] for i in np.flatnonzero(self.owners()[single].any(axis=0))],
+            [self.centre[i] for i in single],
+            [self.scale[i] for i in single],
+            [[single.index(i) for i in pair] for pair in pairs],
+        )
+
     def read(self, frame: pd.DataFrame) -> np.ndarray:
         """The columns, found by name, as an array of (rows, columns): see `Column.read`."""
         if missing := [c.name for c in self.columns if c.name not in frame]:
@@ -130,22 +191,25 @@ class Encoding:
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         """What `read` gave, scaled. An empty cell or a new level gets the training average."""
-        x = np.empty((len(values), len(self.centre)))
+        x = np.zeros((len(values), len(self.centre) + len(self.products)))
         for i, feature in enumerate(self._features(values)):
             x[:, i] = Scale(self.centre[i], self.scale[i])(feature)
         x[np.isnan(x)] = 0
+        for place, (i, j) in enumerate(self.products, len(self.centre)):
+            x[:, place] = x[:, i] * x[:, j]
         return x
 
 
-def _describe(values: pd.Series, ramps: int) -> Column:
+def _describe(values: pd.Series, ramps: int, log: bool) -> Column:
     name = str(values.name)
-    if holds_numbers(values):
-        known = as_floats(values)
+    if (known := inputs.as_quantity(values)) is not None:
         known = known[~np.isnan(known)]
         knots = np.unique(known)
         if len(knots) > ramps + 1:
             knots = np.unique(np.quantile(known, np.linspace(0, 1, ramps + 1), method="nearest"))
-        return Column(name, knots=knots.tolist(), gaps=len(known) < len(values))
+        return Column(
+            name, [], knots.tolist(), len(known) < len(values), inputs.holds_dates(values), log
+        )
     text = as_labels(values)
     levels = sorted(text.dropna().unique())
     if len(levels) > MAX_LEVELS:
@@ -153,4 +217,7 @@ def _describe(values: pd.Series, ramps: int) -> Column:
             f"Column {name!r} has {len(levels):,} levels, past the limit of {MAX_LEVELS}. "
             "Merge the rare ones or leave the column out."
         )
-    return Column(name, levels=levels, gaps=bool(text.isna().any()))
+    if len(levels) == 1:
+        return Column(name, [EMPTY, *levels], switch=True)
+    switch = len(levels) == 2 and levels[0].casefold() in NO and levels[1].casefold() in YES
+    return Column(name, levels, gaps=bool(text.isna().any()), switch=switch)

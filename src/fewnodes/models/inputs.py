@@ -8,12 +8,17 @@ import pandas as pd
 from fewnodes.data.codes import MANY
 from fewnodes.data.columns import is_quantity
 from fewnodes.errors import InputError
+from fewnodes.models.times import as_days, date_order
 
 ID = re.compile(r"(?i:(^|[\W_])(id|rownames|serial|unnamed)[\W_\d]*$)|[a-z]I[Dd]$")
 NUMBERING = re.compile(r"(?i)(^|[\W_])(no|nr|number|index|row)\W*$|#$")  # or a Reynolds number
 ID_SHARE = 0.6  # text with more distinct values than this share of its rows only names them
 ID_SPAN = 3  # a numbering spans at most this many times its rows
 CONSTANT, NAMES_ROWS = "it does not vary", "it only names the rows"
+YES, NO = ("true", "1", "yes", "y", "x", "✓", "✔"), ("false", "0", "no", "n")
+EMPTY = ""  # the level of a tick column's empty cells
+# Spreads, as shares of the value, that only rounding makes: of doubles, and of six digits.
+DUST, COARSE_DUST = 1e-12, 2e-6
 
 
 def as_labels(values: pd.Series) -> pd.Series:
@@ -39,27 +44,66 @@ def as_floats(values: pd.Series) -> np.ndarray:
     return parsed
 
 
+def declared_text(values: pd.Series) -> bool:
+    """Whether someone chose the dtype "string" or "category"."""
+    chosen = isinstance(values.dtype, pd.StringDtype) and values.dtype.na_value is pd.NA
+    return chosen or isinstance(values.dtype, pd.CategoricalDtype)
+
+
 def holds_numbers(values: pd.Series) -> bool:
     """Whether a column is a quantity. Text of many numbers is judged as a file's cells are."""
-    if isinstance(values.dtype, pd.StringDtype) and values.dtype.na_value is pd.NA:
-        return False  # dtype "string", which someone chose
-    if (kind := values.infer_objects().dtype).kind != "O" or isinstance(kind, pd.CategoricalDtype):
-        return kind.kind in "iuf"
+    if declared_text(values):
+        return False
+    if (kind := values.infer_objects().dtype.kind) != "O":
+        return kind in "iuf"
     text = as_labels(values).dropna()
     parsed = pd.to_numeric(text, errors="coerce")
     return parsed.nunique() > MANY and is_quantity(parsed.to_numpy(float), text[parsed.isna()])
 
 
+def holds_dates(values: pd.Series) -> str:
+    """The order in which a column's dates are read, or "" if it holds none."""
+    return "" if declared_text(values) else date_order(values)
+
+
+def as_quantity(values: pd.Series) -> np.ndarray | None:
+    """A column's numbers, or its dates as days. None for text."""
+    if order := holds_dates(values):
+        return as_days(values, order)
+    return as_floats(values) if holds_numbers(values) else None
+
+
+def with_ticks(frame: pd.DataFrame) -> pd.DataFrame:
+    """`frame`, in which a column of nothing but ones and empty cells has become text."""
+    numbers = frame.select_dtypes("number")
+    ticks = [name for name, own in numbers.items() if own.hasnans and own.dropna().eq(1).all()]
+    return frame.assign(**{name: as_labels(frame[name]).astype("string") for name in ticks})
+
+
 def why_useless(values: pd.Series, ids: bool = True) -> str | None:
     """CONSTANT, or NAMES_ROWS if `ids` are looked for. None for a column worth learning from."""
-    numeric = holds_numbers(values)
-    known = pd.Series(as_floats(values) if numeric else as_labels(values)).dropna()
-    if known.nunique() < 2:
-        return CONSTANT
-    if not numeric:
-        names_rows = known.nunique() > max(ID_SHARE * len(known), MANY - 1)
+    if (numbers := as_quantity(values)) is None:
+        text = as_labels(values)
+        if text.nunique(dropna=False) < 2:  # one word among empty cells is a tick
+            return CONSTANT
+        names_rows = text.nunique() > max(ID_SHARE * text.count(), MANY - 1)
     else:
-        serial, name = known.is_unique and not (known % 1).any(), str(values.name)
+        known, name = pd.Series(numbers).dropna(), str(values.name)
+        if _constant(known.unique()):
+            return CONSTANT
+        serial = known.is_unique and not (known % 1).any()
         dense = known.max() - known.min() < ID_SPAN * len(known)
         names_rows = serial and bool(ID.search(name) or (dense and NUMBERING.search(name)))
     return NAMES_ROWS if ids and names_rows else None
+
+
+def _constant(distinct: np.ndarray) -> bool:
+    """Whether these numbers are one and the same but for rounding."""
+    if len(distinct) < 2:
+        return True
+    size = abs(distinct).max()
+    if size < DUST:  # what is left of a difference that should be 0 is a few powers of two
+        bits = distinct * 2.0**62
+        return size * 2.0**62 >= 0.5 and np.allclose(bits, bits.round(), rtol=1e-9, atol=0)
+    retyped = len(distinct) <= 3 and (distinct % 1).any() and size < 1e4
+    return np.ptp(distinct) <= size * (COARSE_DUST if retyped else DUST)

@@ -10,15 +10,17 @@ import pandas as pd
 
 from fewnodes.data.columns import find_column
 from fewnodes.data.layout import File
-from fewnodes.data.reading import FOR_FILES
+from fewnodes.data.reading import FOR_FILES, counted
 from fewnodes.data.tables import parse_table
 from fewnodes.errors import InputError
 from fewnodes.models.encoding import Column, Encoding
 from fewnodes.models.recipe import Recipe
+from fewnodes.models.region import Region
 from fewnodes.network import Network, forward, softmax
 
 COVERAGE = 0.9
 CHUNK = 8192  # rows passed through a network at once
+LARGEST_LOG = 700  # whose exponential is still a float
 
 
 def in_chunks(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
@@ -45,6 +47,11 @@ def error_band(predicted: np.ndarray, misses: np.ndarray) -> list[list[float]]:
     return np.array(band).tolist()
 
 
+def band_level(rows: int) -> float:
+    """The coverage that `error_band` can promise from so many misses."""
+    return min(COVERAGE, (rows - 1) / (rows + 1))
+
+
 @dataclass(repr=False)
 class Model:
     """`offset` plus the networks' outputs times their `shares`; with `classes`, its softmax."""
@@ -57,9 +64,13 @@ class Model:
     classes: list[Any]
     band: list[list[float]]
     reading: Recipe = field(default_factory=Recipe)
+    log: bool = False  # the sum and the band are of the target's logarithm
+    floor: float | None = None  # no prediction or bound is lower
+    level: float = COVERAGE  # of the intervals
+    region: Region | None = None  # where the training rows lie
 
-    def outputs(self, values: np.ndarray) -> np.ndarray:
-        """One column of predictions, or each class's probability, for what `encoding.read` gave."""
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """The blended sums, for what `encoding.read` gave."""
 
         def blended(chunk: np.ndarray) -> np.ndarray:
             x = self.encoding.encode(chunk)
@@ -68,8 +79,24 @@ class Model:
                 total += share * sums(network, x)
             return total
 
-        total = in_chunks(blended, values)
-        return softmax(total) if self.classes else total
+        return in_chunks(blended, values)
+
+    def finished(self, totals: np.ndarray) -> np.ndarray:
+        """Totals as probabilities, or in the target's unit."""
+        if self.classes:
+            return softmax(totals)
+        return np.exp(totals.clip(max=LARGEST_LOG)) if self.log else totals.clip(self.floor, np.inf)
+
+    def outputs(self, values: np.ndarray) -> np.ndarray:
+        """One column of predictions, or each class's probability, for what `encoding.read` gave."""
+        return self.finished(self.totals(values))
+
+    def far(self, values: np.ndarray) -> np.ndarray:
+        """Whether each row's inputs are unlike any training row's when taken together."""
+        if (region := self.region) is None:
+            return np.zeros(len(values), bool)
+        distances = in_chunks(lambda part: region.distances(self.encoding.encode(part)), values)
+        return (distances.min(axis=1) > 1) & ~np.isnan(values).any(axis=1)
 
     def margins(self, at: Any) -> list[np.ndarray]:
         """The low and the high error that the band gives for these predictions."""
@@ -79,22 +106,33 @@ class Model:
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A row for each row of `frame`: the prediction, its interval or probabilities, and marks.
 
-        `outside` marks rows beyond the training range and `filled` rows with an empty input.
+        `outside` marks rows far from the training rows and `filled` rows with an empty input.
         Sentences about both are in `attrs["notes"]`.
         """
         values = self.encoding.read(frame)
-        outputs = self.outputs(values)
+        totals = self.totals(values)
         if self.classes:
+            outputs = self.finished(totals)
             result = {"prediction": np.array(self.classes)[outputs.argmax(axis=1)]}
             result |= {f"p({c})": p for c, p in zip(self.classes, outputs.T, strict=True)}
         else:
-            low, high = self.margins(y := outputs[:, 0])
-            result = {"prediction": y, "lower": y + low, "upper": y + high}
+            low, high = self.margins(y := totals[:, 0])
+            ends = {"prediction": y, "lower": y + low, "upper": y + high}
+            result = {name: self.finished(end) for name, end in ends.items()}
         columns = list(zip(self.encoding.columns, values.T, strict=True))
-        result["outside"] = np.any([column.outside(own) for column, own in columns], axis=0)
+        beyond = np.any([column.outside(own) for column, own in columns], axis=0)
+        result["outside"] = beyond | self.far(values)
         result["filled"] = np.isnan(values).any(axis=1)
         table = pd.DataFrame(result, index=frame.index)
-        table.attrs["notes"] = [n for c, own in columns for n in c.remarks(frame[c.name], own)]
+        notes = [note for c, own in columns for note in c.remarks(frame[c.name], own)]
+        if odd := (result["outside"] & ~beyond).sum():
+            notes.append(
+                f"Marked {counted(odd, 'row')} outside: each input is within its range, but no "
+                "training row combines them so."
+            )
+        if self.level < COVERAGE:
+            notes.append(f"So few training rows allow intervals of only {self.level:.0%}.")
+        table.attrs["notes"] = notes
         return table
 
     def predict_files(self, files: Sequence[File], **given: Any) -> pd.DataFrame:
@@ -104,7 +142,7 @@ class Model:
         names = [column.name for column in self.encoding.columns]
         if dated := sorted(given.keys() - set(FOR_FILES)):
             raise InputError(f"--{dated[0].replace('_', '-')} is for a forecaster. Leave it out.")
-        text = [column.name for column in self.encoding.columns if column.levels]
+        text = [column.name for column in self.encoding.columns if column.levels or column.dates]
         reading = parse_table(files[0], text, names, self.reading.for_reading(given))
         inputs, typed = pd.DataFrame(index=reading.lines), reading.written
         for name in names:
@@ -125,9 +163,10 @@ class Model:
     @classmethod
     def from_dict(cls, body: dict[str, Any]) -> Self:
         columns = [Column(**column) for column in body["encoding"]["columns"]]
-        encoding = Encoding(columns, body["encoding"]["centre"], body["encoding"]["scale"])
+        encoding = Encoding(**body["encoding"] | {"columns": columns})
         networks = [Network(**network) for network in body["networks"]]
         parts: dict[str, Any] = {"encoding": encoding, "networks": networks}
+        parts["region"] = Region(**body["region"]) if body.get("region") else None
         parts["reading"] = Recipe(**body["reading"])
         parts["reading"].for_reading({})
         self = cls(**body | parts)

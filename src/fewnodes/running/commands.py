@@ -2,6 +2,7 @@
 
 import re
 import sys
+from contextlib import suppress
 from importlib.metadata import version
 from itertools import product
 from math import prod
@@ -30,6 +31,7 @@ FULL: Runs = {
     "04_fewer_trainings": {"searches": 10, "rival_budget": 1620},
 }
 NEUTRAL = {"workers", "scheduler", "store"}  # parameters that change no result
+OWNER = ".target"  # the file that says whose a default folder is
 MOST_COMBINATIONS = 10_000
 
 
@@ -114,9 +116,24 @@ def _model(notebook: str, files: list[str], target: str, out: str = "", **given:
     for file in files:
         if not Path(file).is_file():
             raise InputError(f"There is no file {file!r}. Check its name and folder.")
-    folder = Path(out or Path("out", re.sub(r"\W+", "-", f"{Path(files[0]).stem} {target}")[:80]))
+    folder = Path(out) if out else _default_folder(Path(files[0]).stem, target)
     _report({notebook: given | {"target": target}}, folder, target)
     print(f"Model:  {folder / 'model.json'}")
+
+
+def _default_folder(stem: str, target: str) -> Path:
+    """out/FILE-TARGET. The first target to use a folder owns it, and another gets a suffix."""
+    name, mark = re.sub(r"\W+", "-", f"{stem} {target}")[:80], digest([stem, target])[:8]
+    folder, own = Path("out", name), Path("out", f"{name.rstrip('-')}-{mark}")
+    if own.exists():
+        return own
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError), (folder / OWNER).open("x") as file:
+            file.write(mark)
+        return folder if (folder / OWNER).read_text() == mark else own
+    except OSError:
+        return folder  # publishing explains what is wrong with it
 
 
 def _file_name(label: str) -> str:

@@ -102,6 +102,11 @@ def execute(name: str, parameters: Mapping[str, Any], draft: Path) -> Any:
 
 
 def printed_summary(notebook: Any) -> str:
-    """What the cells tagged `summary` printed."""
-    outputs = [output for cell in tagged(notebook, "summary") for output in cell.outputs]
-    return "".join(output.text for output in outputs if output.get("name") == "stdout")
+    """What the cells tagged `summary` printed, or displayed as paragraphs."""
+    text = ""
+    for output in (output for cell in tagged(notebook, "summary") for output in cell.outputs):
+        if output.get("name") == "stdout":
+            text += output.text
+        elif output.get("data", {}).get("text/html", "").startswith("<p "):
+            text += output.data["text/plain"] + "\n"
+    return text

@@ -2,7 +2,9 @@
 
 import io
 import sys
+import warnings
 from base64 import b64encode
+from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -60,15 +62,33 @@ def say_table(frame: pd.DataFrame) -> None:
     say("\n".join(f"| {' | '.join(map(str, line))} |" for line in lines))
 
 
+def write(*paragraphs: str) -> None:
+    """Display paragraphs as they are spelt, so they may hold a user's own words."""
+    html = "".join(f'<p class="tex2jax_ignore mathjax_ignore">{escape(p)}</p>' for p in paragraphs)
+    display({"text/html": html, "text/plain": "\n".join(paragraphs)}, raw=True)
+
+
+def write_table(frame: pd.DataFrame) -> None:
+    """Display a table without its index. It too may hold a user's own words."""
+    html = frame.to_html(index=False, classes="tex2jax_ignore mathjax_ignore")
+    display({"text/html": html, "text/plain": frame.to_string(index=False)}, raw=True)
+
+
 def show(figure: "Figure", out: str = "", name: str = "", caption: str = "") -> None:
     """Display a figure and, if a folder is given, save it there as figures/NAME.png and .svg."""
     import matplotlib.pyplot as plt
 
-    figure.savefig(image := io.BytesIO(), format="png", metadata={"Software": None})
-    if out:
-        Path(out, "figures").mkdir(parents=True, exist_ok=True)
-        Path(out, "figures", f"{name}.png").write_bytes(image.getvalue())
-        figure.savefig(Path(out, "figures", f"{name}.svg"), metadata={"Date": None})
+    from fewnodes.plots.fonts import find_fonts
+
+    if not find_fonts(figure):
+        print("No installed font has every letter in a figure's labels.", file=sys.stderr)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(image := io.BytesIO(), format="png", metadata={"Software": None})
+        if out:
+            Path(out, "figures").mkdir(parents=True, exist_ok=True)
+            Path(out, "figures", f"{name}.png").write_bytes(image.getvalue())
+            figure.savefig(Path(out, "figures", f"{name}.svg"), metadata={"Date": None})
     picture = b64encode(image.getvalue()).decode()
     display({"image/png": picture, "text/plain": plotted(figure)}, raw=True)
     plt.close(figure)

@@ -33,6 +33,8 @@ def rendered(notebook: Any) -> str:
     shown = nbformat.v4.new_notebook(metadata=notebook.metadata)
     shown.cells = [deepcopy(cell) for cell in notebook.cells if cell not in hidden]
     for cell in shown.cells:
+        if "outputs" in cell:  # a warning names this machine's files, and the terminal has shown it
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
         if cell.cell_type == "markdown":
             cell.source = MATH.sub(_typeset, cell.source)
         elif "lesson" not in cell.metadata.get("tags", []):

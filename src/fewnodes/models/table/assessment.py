@@ -1,7 +1,12 @@
-"""Fitting on a dataset's training rows, and scoring on rows that the model may not have seen."""
+"""Running the whole design on some rows of a dataset, and scoring it on the others."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import ceil
 
 import numpy as np
 import pandas as pd
+from scipy.stats import binom, rankdata
 
 from fewnodes.criteria import rmse
 from fewnodes.models.metrics import covered, nse
@@ -10,65 +15,112 @@ from fewnodes.models.table.dataset import Dataset
 from fewnodes.models.table.estimators import NetworkClassifier, NetworkEstimator, NetworkRegressor
 
 LEAST_PROBABILITY = 1e-15  # keeps the log loss finite
+DRAWS, RANGE = 200, (0.025, 0.975)  # resamplings of the test rows, and the quantiles that are given
+CHANCE = 0.05
 
 
-def fit(data: Dataset, method: str = "auto", most: int | None = None) -> NetworkEstimator:
-    """An estimator fitted to the training rows, or to a random `most` of them."""
-    rows = np.sort(np.random.default_rng(data.seed).permutation(data.train)[:most])
+def fit(
+    data: Dataset,
+    method: str = "auto",
+    nodes: int | None = None,
+    rows: np.ndarray | None = None,
+    most: int | None = None,
+) -> NetworkEstimator:
+    """An estimator fitted to these `rows`, by default all, or to a random `most` of them."""
+    rows = np.arange(len(data.y)) if rows is None else rows
+    rows = np.sort(np.random.default_rng(data.seed).permutation(rows)[:most])
     kind = NetworkClassifier if data.classify else NetworkRegressor
+    estimator = kind(method, data.seed, drop_ids=False, nodes=nodes, drop_slips=False)
     groups = None if data.groups is None else data.groups.iloc[rows]
-    return kind(method, data.seed, drop_ids=False).fit(data.X.iloc[rows], data.y.iloc[rows], groups)
+    return estimator.fit(data.X.iloc[rows], data.y.iloc[rows], groups)
+
+
+def misses(model: Model, values: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    """Each row's residual or log loss, for what the model's encoding read."""
+    outputs = model.outputs(values)
+    if not model.classes:
+        return observed - outputs[:, 0]
+    right = observed[:, None] == np.array(model.classes, dtype=object)
+    return -np.log(np.maximum((outputs * right).sum(axis=1), LEAST_PROBABILITY))
+
+
+def error(found: np.ndarray, classify: bool) -> float:
+    """The log loss or the RMSE, from what `misses` found."""
+    return float(np.mean(found)) if classify else rmse(found)
 
 
 class Assessment:
-    """A model on some rows of a dataset. `rows` has its predictions and the `observed` values."""
+    """Models, each on its own rows. `rows` has the predictions, `observed` values and `miss`."""
 
-    def __init__(self, data: Dataset, model: Model, chosen: np.ndarray) -> None:
-        self.model, self.classify, X = model, data.classify, data.X.iloc[chosen]
+    def __init__(
+        self, data: Dataset, parts: Sequence[tuple[Model, np.ndarray]], units: np.ndarray
+    ) -> None:
+        self.parts, self.classify, self.target = parts, data.classify, str(data.y.name)
         self.error_name = "log loss" if data.classify else "RMSE"
-        self.values = model.encoding.read(X)
-        self.rows = model.predict(X).assign(observed=data.y.iloc[chosen].to_numpy())
+        self.counts = data.y.value_counts() if data.classify else pd.Series()  # commonest first
+        tables = []
+        for model, rows in parts:
+            X, y = data.X.iloc[rows], data.y.iloc[rows].to_numpy()
+            miss = misses(model, model.encoding.read(X), y)
+            tables.append(model.predict(X).assign(observed=y, miss=miss, unit=units[rows]))
+        self.rows = pd.concat(tables, ignore_index=True)
+        chances = self.rows.reindex(columns=[f"p({name})" for name in self.counts.index])
+        self.chances = chances.fillna(0).to_numpy()  # a fold may have lacked a class
+        self.level = min(model.level for model, _ in parts)
 
-    def misses(self, values: np.ndarray | None = None) -> np.ndarray:
-        """Each row's residual or log loss, for its own inputs or for other `values`."""
-        outputs = self.model.outputs(self.values if values is None else values)
-        observed = self.rows.observed.to_numpy()
-        if not self.classify:
-            return observed - outputs[:, 0]
-        right = observed[:, None] == np.array(self.model.classes, dtype=object)
-        return -np.log(np.maximum((outputs * right).sum(axis=1), LEAST_PROBABILITY))
-
-    def error(self, values: np.ndarray | None = None) -> float:
-        """The log loss or the RMSE."""
-        return float(self.misses(values).mean()) if self.classify else rmse(self.misses(values))
+    @property
+    def error(self) -> float:
+        return error(self.rows.miss, self.classify)
 
     @property
     def hits(self) -> pd.Series:
         """Whether each class was right, or each interval held."""
         return self.rows.observed == self.rows.prediction if self.classify else covered(self.rows)
 
-    @property
-    def confidence(self) -> pd.Series:
-        """The probability given to each predicted class."""
-        return self.rows.filter(regex=r"^p\(").max(axis=1)
-
-    def scores(self) -> dict[str, float]:
-        if self.classify:
-            return {"log_loss": self.error(), "accuracy": self.hits.mean()}
+    def scores(self, chosen: np.ndarray | slice = slice(None)) -> dict[str, float]:
+        """The scores on all rows, or on the `chosen` ones. `recall` is that of the rarest class."""
+        observed, miss = self.rows.observed.iloc[chosen], self.rows.miss.to_numpy()[chosen]
+        hits = self.hits.to_numpy()[chosen]
+        if not self.classify:
+            scores = {"rmse": rmse(miss), "mae": abs(miss).mean()}
+            return scores | {"nse": nse(observed, observed - miss), "coverage": hits.mean()}
+        truth = observed.to_numpy(object)[:, None] == self.counts.index.to_numpy(object)
         return {
-            "rmse": self.error(),
-            "mae": abs(self.misses()).mean(),
-            "nse": nse(self.rows.observed, self.rows.prediction),
-            "coverage": self.hits.mean(),
+            "log_loss": miss.mean(),
+            "accuracy": hits.mean(),
+            "commonest": truth[:, 0].mean(),
+            "recall": hits[truth[:, -1]].mean() if truth[:, -1].any() else np.nan,
+            "auc": _auc(truth, self.chances[chosen]),
         }
 
+    def ranges(self, seed: int) -> pd.DataFrame:
+        """Each score's `low` and `high` end, from resampling the units that were held out."""
+        generator, (place, units) = np.random.default_rng(seed), pd.factorize(self.rows.unit)
+        draws = generator.multinomial(len(units), np.full(len(units), 1 / len(units)), DRAWS)
+        scores = [self.scores(np.repeat(np.arange(len(place)), draw[place])) for draw in draws]
+        return pd.DataFrame(scores).quantile(list(RANGE)).set_axis(["low", "high"]).T
 
-def metrics(data: Dataset, models: dict[str, NetworkEstimator]) -> pd.DataFrame:
-    """Every score, as rows of model, split, metric and value."""
-    rows = [
-        (name, split, metric, float(value))
-        for name, model in models.items()
-        for split, chosen in (("train", data.train), ("test", data.test))
-        for metric, value in Assessment(data, model.predictor_, chosen).scores().items()
-    ]
-    return pd.DataFrame(rows, columns=["model", "split", "metric", "value"])
+    def stretch(self) -> float:
+        """How much wider the intervals must be to keep their promise; 1 if they seem to."""
+        rows = self.rows
+        if self.classify or binom.cdf(self.hits.sum(), len(rows), self.level) > CHANCE:
+            return 1.0
+        ends = rows[["observed", "prediction", "lower", "upper"]].astype(float)
+        if all(model.log for model, _ in self.parts) and (ends > 0).all(axis=None):
+            ends = np.log(ends)
+        miss, low, high = (ends[end] - ends.prediction for end in ("observed", "lower", "upper"))
+        needed = (miss / high.where(miss > 0, low)).abs().replace(np.inf, np.nan).dropna()
+        rank = min(ceil(self.level * (len(needed) + 1)), len(needed))
+        return max(float(np.sort(needed)[rank - 1]), 1.0) if rank else 1.0
+
+
+def _auc(truth: np.ndarray, chances: np.ndarray) -> float:
+    """How often a row of a class outranks one of another for it, averaged over the classes."""
+    members = truth.sum(axis=0)
+    pairs = members * (len(truth) - members)
+    wins = (rankdata(chances, axis=0) * truth).sum(axis=0) - members * (members + 1) / 2
+    return float(np.mean(wins[pairs > 0] / pairs[pairs > 0])) if pairs.any() else np.nan
+
+
+def widened(model: Model, factor: float) -> Model:
+    return replace(model, band=[[at, factor * low, factor * high] for at, low, high in model.band])

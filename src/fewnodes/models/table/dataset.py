@@ -1,7 +1,7 @@
-"""From a file to the rows and columns that are used, split once into training and test rows."""
+"""From a file to the rows and columns that are used, and the ways in which they are tested."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +12,21 @@ from fewnodes.data.columns import find_column
 from fewnodes.data.reading import DEFAULTS, Note, Options, counted, listed
 from fewnodes.data.tables import parse_table
 from fewnodes.errors import InputError, one_of, whole_number
-from fewnodes.models.inputs import NAMES_ROWS, as_floats, as_labels, why_useless
-from fewnodes.models.table import splits
+from fewnodes.models.inputs import (
+    NAMES_ROWS,
+    as_floats,
+    as_labels,
+    holds_dates,
+    why_useless,
+    with_ticks,
+)
+from fewnodes.models.table import faults, splits
+from fewnodes.models.table.trials import Trial, plan
+from fewnodes.models.times import as_date, as_days
 
 TASKS = ("auto", "regression", "classification")
 MIN_ROWS = 10
+UNTICKED = "(empty)"  # the class of a tick column's empty cells
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,10 +36,10 @@ class Dataset:
     classify: bool
     groups: pd.Series | None
     units: np.ndarray  # rows with one label are never split
-    train: np.ndarray
-    test: np.ndarray
+    trials: list[Trial]  # the first gives the headline score
     seed: int
     notes: list[Note]
+    cautions: list[Note]  # those among the notes that belong in the verdict
 
 
 def prepare(
@@ -40,35 +50,67 @@ def prepare(
     task: str = "auto",
     seed: int = 0,
     options: Options = DEFAULTS,
+    drop_slips: bool = True,
 ) -> Dataset:
-    """Read the file `table`, with the options of `fewnodes fit`, and set a fifth of it aside."""
+    """Read the file `table`, with the options of `fewnodes fit`, and plan how to score a model."""
     one_of("task", task, TASKS)
     if whole_number("seed", seed, 0) >= 2**32:
         raise InputError(f"seed must be below 2**32, not {seed}.")
     needed = [target, *inputs] if inputs else []
     reading = parse_table(table, [group] if group else [], needed, options)
-    frame = reading.annotated()
+    frame = with_ticks(reading.annotated())
     if not target:
         raise InputError(f"Give the target, which is one of {listed(list(frame))}.")
     target, group = find_column(frame, target), group and find_column(frame, group)
+    ticks = [name for name, values in frame.items() if _is_tick(values)]
+    if target in ticks:
+        frame[target] = frame[target].fillna(UNTICKED)
     if (known := frame[target].count()) < MIN_ROWS:
         raise InputError(f"Only {known} row(s) have a {target!r}; at least {MIN_ROWS} must.")
     said = f"Read {len(frame):,} rows and {frame.shape[1]} columns from {Path(table).name}."
-    names, left_out = _inputs(frame, target, group, inputs)
-    notes = [Note("read", said), *reading.notes, *left_out]
+    no_gaps = tuple(f"Column {name!r}:" for name in ticks)
+    read = [n for n in reading.notes if n.kind != "missing" or not n.text.startswith(no_gaps)]
+    notes = [Note("read", said), *read]
     if empty := len(frame) - known:
         said = f"Dropped {counted(empty, 'row')} with no value of {target!r}."
         notes.append(Note("dropped", said))
+    names, left_out = _inputs(frame, target, group, inputs)
     frame = frame.dropna(subset=[target])
-    X, (y, classify) = frame[names], _target(frame[target], task)
-    groups = frame[group] if group else None
+    y, classify = _target(frame[target], task)
+    names, cautions = _without_copies(frame[names], y, classify, named=bool(inputs))
+    slips = faults.slips(frame[names], None if classify else y) if drop_slips else []
+    lines = reading.lines[frame.index].to_numpy()
+    cautions += [Note("dropped", slip.sentence(f"line {lines[slip.row]}")) for slip in slips]
+    frame = frame.drop(frame.index[[slip.row for slip in slips]])
+    X, y, groups = frame[names], y[frame.index], frame[group] if group else None
     units = splits.units(X, y, groups)
     if units.max() < 2:
         raise InputError(f"{group!r} has under three groups, too few to split. Choose another.")
-    folds = splits.folds(units, 5, seed)
-    train, test = min(folds, key=lambda fold: abs(len(fold[1]) - len(X) / 5))
-    data = Dataset(X, y, classify, groups, units, train, test, seed, notes)
-    return replace(data, notes=[*notes, *_remarks(data, task)])
+    trials = plan(X, y, classify, units, splits.clock(frame.drop(columns=target)), group, seed)
+    notes += [*left_out, *cautions, *_remarks(X, y, classify, task)]
+    notes += _split_remarks(X, y, classify, trials[0])
+    return Dataset(X, y, classify, groups, units, trials, seed, notes, cautions)
+
+
+def _is_tick(values: pd.Series) -> bool:
+    return values.dtype.kind == "O" and values.hasnans and values.nunique() == 1
+
+
+def _without_copies(
+    X: pd.DataFrame, y: pd.Series, classify: bool, named: bool
+) -> tuple[list[str], list[Note]]:
+    """The inputs less the target's sure copies, unless the user `named` them."""
+    names, notes = list(X), []
+    for name, sure in faults.copies(X, y, classify).items():
+        if sure and not named:
+            names.remove(name)
+            said = f"Left out {name!r}: it repeats the target. --inputs can bring it back."
+            notes.append(Note("left out", said))
+        else:
+            said = f"{name!r} repeats the target, or nearly. If it is not known before {y.name!r} "
+            said += "is, the scores mean nothing: name the other columns with --inputs."
+            notes.append(Note("assumed", said))
+    return names, notes
 
 
 def _inputs(
@@ -105,28 +147,38 @@ def _target(values: pd.Series, task: str) -> tuple[pd.Series, bool]:
     return as_labels(values), True
 
 
-def _remarks(data: Dataset, task: str) -> Iterator[Note]:
-    """How the target was taken, what will be filled, and what the split can show."""
-    X, y, train, test = data.X, data.y, data.train, data.test
-    if data.classify:
+def _remarks(X: pd.DataFrame, y: pd.Series, classify: bool, task: str) -> Iterator[Note]:
+    """How the target, dates and ticks were taken, and what will be filled."""
+    if classify:
         yield Note("read", f"Took {y.name!r} as {y.nunique()} classes.")
     elif task == "auto" and y.nunique() <= MANY:
         said = f"Took {y.name!r} as a quantity. For classes, give --task classification."
         yield Note("read", said)
-    if filled := X.isna().any(axis=1).sum():
+    for name, values in X.items():
+        if order := holds_dates(values):
+            cell = values.dropna().iloc[-1:]
+            typed, read = as_labels(cell).item(), as_date(as_days(cell, order).item())
+            example = "" if typed.startswith(read) else f", and read {typed} as {read}"
+            yield Note("assumed", f"Took {name!r} as time{example}.")
+        elif _is_tick(values):
+            yield Note("assumed", f"Took {name!r} as a tick: marked and empty are two levels.")
+    if filled := X[[name for name in X if not _is_tick(X[name])]].isna().any(axis=1).sum():
         said = f"Filled empty inputs in {counted(filled, 'row')} with training averages."
         yield Note("filled", said)
-    said = f"Set aside {len(test):,} rows for the test and kept {len(train):,} for training."
-    if data.groups is not None:
-        said += f" Each group of {data.groups.name!r} stayed on one side."
-    yield Note("split", said)
-    if twins := np.isin(splits.codes(X)[test], splits.codes(X)[train]).sum():
-        said = f"Few settings are repeated many times, so {counted(twins, 'test row')} have the "
-        said += "inputs of a training row. The test says little about new settings."
+
+
+def _split_remarks(X: pd.DataFrame, y: pd.Series, classify: bool, trial: Trial) -> Iterator[Note]:
+    """What the headline score can show."""
+    same = splits.codes(X)
+    if twins := sum(np.isin(same[test], same[train]).sum() for train, test in trial.folds):
+        said = f"Some settings are repeated many times, so {counted(twins, 'test row')} have the "
+        said += "inputs of a training row. Their test says little about new settings."
         yield Note("split", said)
     elif repeats := X.duplicated().sum():
         said = f"Kept {counted(repeats, 'row')} with the row whose inputs they repeat."
         yield Note("split", said)
-    if data.classify and (unseen := sorted(set(y.iloc[test]) - set(y.iloc[train]))):
-        said = f"No training row is of class {listed(unseen)}, so no model predicts it."
-        yield Note("split", said)
+    if classify:
+        unseen = {c for train, test in trial.folds for c in set(y.iloc[test]) - set(y.iloc[train])}
+        if unseen:
+            said = f"When class {listed(sorted(unseen))} was tested, no training row was of it."
+            yield Note("split", said)

@@ -1,6 +1,7 @@
 """scikit-learn estimators that scale, encode and size their networks for themselves."""
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,22 +13,20 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
-from threadpoolctl import threadpool_limits
 
 from fewnodes.data.reading import listed
-from fewnodes.data.scaling import Scale
-from fewnodes.errors import InputError, one_of
-from fewnodes.models.encoding import Encoding
-from fewnodes.models.inputs import NAMES_ROWS, why_useless
-from fewnodes.models.model import Model, error_band
+from fewnodes.errors import InputError
+from fewnodes.models.inputs import NAMES_ROWS, why_useless, with_ticks
 from fewnodes.models.modelfile import save_model
 from fewnodes.models.recipe import Recipe
 from fewnodes.models.table import splits
-from fewnodes.models.table.learner import Learner
-from fewnodes.models.table.methods import METHODS
-from fewnodes.models.table.problem import Problem
+from fewnodes.models.table.design import design
+from fewnodes.models.table.faults import slips
+from fewnodes.models.table.methods import chosen_method
+from fewnodes.models.trainers.blas import one_thread
 
 FOLDS = 8
+NO_HELP = "it does not lower the BIC"
 MAX_CLASSES = 100
 
 
@@ -40,11 +39,15 @@ class NetworkEstimator(BaseEstimator):
         random_state: Any = 0,
         n_jobs: int | None = -1,
         drop_ids: bool = True,
+        nodes: int | None = None,
+        drop_slips: bool = True,
     ) -> None:
         self.method = method
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.drop_ids = drop_ids
+        self.nodes = nodes
+        self.drop_slips = drop_slips
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -68,42 +71,50 @@ class NetworkEstimator(BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: ArrayLike | None = None) -> Self:
         """Design and train on `X` and `y`. Rows with one label in `groups` are never split."""
-        method = METHODS[one_of("method", self.method, METHODS)]
-        frame, name = self._frame(X, reset=True), getattr(y, "name", None)
+        method = chosen_method(self.method, self.nodes)
+        given, name = with_ticks(self._frame(X, reset=True)), getattr(y, "name", None)
         y = column_or_1d(y, warn=True)
-        check_consistent_length(frame, y)
+        check_consistent_length(given, y)
         if len(y) < 2:
             raise InputError(f"{len(y)} sample(s) cannot be fitted. Add more rows.")
-        targets, scale = self._targets(y)
-        self.left_out_ = {c: why for c in frame if (why := why_useless(frame[c], self.drop_ids))}
+        y, labels = self._checked(y), splits.labels(groups, len(y))
+        self.left_out_ = {c: why for c in given if (why := why_useless(given[c], self.drop_ids))}
         if ids := [c for c, why in self.left_out_.items() if why == NAMES_ROWS]:
             said = f"Left out {listed(ids)} as ids; drop_ids=False keeps them."
             warnings.warn(said, stacklevel=2)
-        encoding = Encoding.learn(frame.drop(columns=ids), ramps=self.method == "auto")
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        values = encoding.read(frame)
-        folds = splits.folds(splits.units(pd.DataFrame(values), y, groups), FOLDS, seed)
-        problem = Problem(encoding.encode(values), targets, len(encoding.terms()), folds)
-        learner = Learner(problem, seed, effective_n_jobs(self.n_jobs))
-        with threadpool_limits(1):  # for small matrices, a thread a network beats BLAS's threads
-            choice = method(learner)
-        self.trainers_, self.n_rows_ = sorted(learner.trainers), len(y)
-        classes, band = getattr(self, "classes_", np.array([])).tolist(), []
-        if not classes:
-            self.held_out_ = scale.undo(choice.held_out[:, 0])
-            band = error_band(self.held_out_, y.astype(float) - self.held_out_)
-        self.candidates_ = choice.table.assign(error=choice.table["error"] * scale.unit)
-        shares, target = (scale.unit * choice.shares).tolist(), "y" if name is None else str(name)
-        offset = float(scale.origin)
-        reading = Recipe.of(frame[[column.name for column in encoding.columns]], frame.attrs)
-        self.predictor_ = Model(
-            target, encoding, choice.networks, shares, offset, classes, band, reading
+        frame, classes = given.drop(columns=list(self.left_out_)), self._classes()
+        target, kept = "y" if name is None else str(name), np.ones(len(y), bool)
+        for slip in (
+            slips(frame, None if classes else pd.Series(y, name=target)) if self.drop_slips else []
+        ):
+            kept[slip.row] = False
+            said = f"{slip.sentence(f'data row {slip.row + 1}')} drop_slips=False keeps it."
+            warnings.warn(said, stacklevel=2)
+        seed, workers = (
+            int(check_random_state(self.random_state).randint(2**31)),
+            effective_n_jobs(self.n_jobs),
         )
+        with one_thread():
+            folds = splits.inner(frame[kept], y[kept], labels[kept], bool(classes), FOLDS, seed)
+            found = design(frame[kept], y[kept], classes, folds, method, seed, workers)
+        names = [column.name for column in found.model.encoding.columns]
+        self.left_out_ |= {c: NO_HELP for c in frame if c not in names}
+        reading = Recipe.of(frame.loc[kept, names], given.attrs)
+        self.predictor_ = replace(found.model, target=target, reading=reading)
+        self.candidates_, self.sizes_, self.trainers_ = found.table, found.sizes, found.trainers
+        self.n_rows_ = int(kept.sum())
+        if not classes:
+            self.held_out_ = np.empty(len(y))
+            self.held_out_[kept] = found.held_out[:, 0]
+            self.held_out_[~kept] = self.predictor_.predict(frame[~kept]).prediction
         return self
 
-    def _targets(self, y: np.ndarray) -> tuple[np.ndarray, Scale]:
-        """What the networks learn, with the scale that leads back to `y`."""
+    def _checked(self, y: np.ndarray) -> np.ndarray:
+        """`y` as floats, or as positions in `classes_`."""
         raise NotImplementedError
+
+    def _classes(self) -> list:
+        return getattr(self, "classes_", np.array([])).tolist()
 
     def _outputs(self, X: Any) -> np.ndarray:
         frame, encoding = self._frame(X), self.predictor_.encoding
@@ -136,16 +147,16 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):
         random_state: Seeds the folds and the first weights.
         n_jobs: Threads; -1 is one a core. It changes no result.
         drop_ids: Whether to leave out columns that only name the rows.
+        nodes: One network with this many hidden nodes, in place of a choice among sizes.
+        drop_slips: Whether to leave out a row with a cell that is far from all the others.
 
     >>> x = np.linspace(-2, 2, 50)
     >>> NetworkRegressor("bic").fit(x[:, None], x**2).predict([[1.5]]).round(2)
     array([2.25])
     """
 
-    def _targets(self, y: np.ndarray) -> tuple[np.ndarray, Scale]:
-        y = check_array(y, ensure_2d=False, dtype=float, input_name="y")
-        scale = Scale.standard(y)
-        return scale(y[:, None]), scale
+    def _checked(self, y: np.ndarray) -> np.ndarray:
+        return check_array(y, ensure_2d=False, dtype=float, input_name="y")
 
     def predict(self, X: Any) -> np.ndarray:
         """The predicted value for each row of `X`."""
@@ -158,13 +169,14 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
     Args:
         method: "auto" (the most accurate), "bic" (the smallest), "doe", "ga" or "linear".
         random_state, n_jobs, drop_ids: The seed, the threads, and whether to leave out ids.
+        nodes, drop_slips: A fixed size, and whether to leave out a row with a slipped cell.
 
     >>> x = np.linspace(-2, 2, 50)
     >>> NetworkClassifier().fit(x[:, None], abs(x) > 1).predict([[0], [2]])
     array([False,  True])
     """
 
-    def _targets(self, y: np.ndarray) -> tuple[np.ndarray, Scale]:
+    def _checked(self, y: np.ndarray) -> np.ndarray:
         if pd.isna(y).any():
             raise InputError("y contains NaN or empty labels. Drop those rows.")
         check_classification_targets(y)
@@ -174,7 +186,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
                 f"The target has {count:,} class(es); a classifier needs 2 to "
                 f"{MAX_CLASSES}. Choose another target, or regression if it is a quantity."
             )
-        return np.eye(count)[codes], Scale(0.0, 1.0)
+        return codes
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """For each row of `X`, the probability of each of `classes_`."""

@@ -6,40 +6,48 @@ import numpy as np
 import pandas as pd
 
 from fewnodes.models.model import Model
-from fewnodes.models.table.assessment import Assessment
-from fewnodes.models.table.dataset import Dataset
+from fewnodes.models.table.assessment import Assessment, error, misses
+from fewnodes.models.table.dataset import UNTICKED, Dataset
+from fewnodes.models.times import DAY, ORIGIN
 
 SHUFFLED_CELLS, SHUFFLED_ROWS = 40_000, (100, 2000)  # few test rows are shuffled several times
-SWEPT_ROWS, SWEPT_POINTS, SWEPT_LEVELS = 100, 20, 12
+SWEPT_INPUTS, SWEPT_ROWS, SWEPT_POINTS, SWEPT_LEVELS = 6, 100, 30, 12
 
 
-def importance(data: Dataset, model: Model) -> pd.Series:
-    """How much the test error rises when one input's values are shuffled, largest first."""
-    generator, columns = np.random.default_rng(data.seed), model.encoding.columns
-    count = int(np.clip(SHUFFLED_CELLS // len(columns), *SHUFFLED_ROWS))
-    test = Assessment(data, model, np.resize(generator.permutation(data.test), count))
-    errors = {}
-    for i, column in enumerate(columns):
-        shuffled = test.values.copy()
-        generator.shuffle(shuffled[:, i])
-        errors[column.name] = test.error(shuffled)
-    rises = pd.Series(errors, name=f"rise in test {test.error_name}") - test.error()
-    return rises.sort_values(ascending=False)
+def importance(data: Dataset, test: Assessment) -> pd.Series:
+    """How much the test error rises when one input takes other rows' values, largest first."""
+    generator = np.random.default_rng(data.seed)
+    count = int(np.clip(SHUFFLED_CELLS // data.X.shape[1], *SHUFFLED_ROWS))
+    usual, found = [], {name: list[np.ndarray]() for name in data.X}
+    for model, rows in test.parts:
+        rows = np.resize(generator.permutation(rows), -(-count * len(rows) // len(test.rows)))
+        donors = generator.integers(len(data.y), size=len(rows))
+        values, others = (model.encoding.read(data.X.iloc[own]) for own in (rows, donors))
+        y, known = data.y.iloc[rows].to_numpy(), [column.name for column in model.encoding.columns]
+        usual.append(misses(model, values, y))
+        for name, parts in found.items():
+            swapped = np.where(np.equal(known, name), others, values)
+            parts.append(misses(model, swapped, y) if name in known else usual[-1])
+    errors = {name: error(np.concatenate(parts), data.classify) for name, parts in found.items()}
+    rises = pd.Series(errors, name=f"rise in test {test.error_name}")
+    return (rises - error(np.concatenate(usual), data.classify)).sort_values(ascending=False)
 
 
 def responses(data: Dataset, model: Model, names: Sequence[str]) -> dict[str, pd.DataFrame]:
-    """For each named input, the mean output over training rows as it alone sweeps its range."""
-    rows = np.random.default_rng(data.seed).permutation(data.train)[:SWEPT_ROWS]
+    """For the first named inputs, the mean output over the rows as each alone sweeps its range."""
+    rows = np.random.default_rng(data.seed).permutation(len(data.y))[:SWEPT_ROWS]
     values, curves = model.encoding.read(data.X.iloc[rows]), {}
     known = [column.name for column in model.encoding.columns]
-    for name in names:
+    for name in [name for name in names if name in known][:SWEPT_INPUTS]:
         column = model.encoding.columns[i := known.index(name)]
-        levels = column.levels[:SWEPT_LEVELS]
+        levels = [level or UNTICKED for level in column.levels[:SWEPT_LEVELS]]
         grid = np.arange(len(levels)) if levels else np.array(column.knots)
-        if data.X[name].nunique() > len(grid) and not levels:
-            grid = np.union1d(grid, np.linspace(grid[0], grid[-1], SWEPT_POINTS))
+        if not levels:
+            few = data.X[name].nunique() == len(grid) == 2
+            grid = np.linspace(grid[0], grid[-1], 2 if few else SWEPT_POINTS)
         swept = np.tile(values, (len(grid), 1))
         swept[:, i] = np.repeat(grid, len(values))
         means = model.outputs(swept).reshape(len(grid), len(values), -1).mean(axis=1)
-        curves[name] = pd.DataFrame(means, levels or grid, model.classes or [model.target])
+        index = ORIGIN + grid * DAY if column.dates else levels or grid
+        curves[name] = pd.DataFrame(means, index, model.classes or [model.target])
     return curves

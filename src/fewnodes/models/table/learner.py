@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from fewnodes.jobs.pool import mapped
 from fewnodes.models.table.problem import Problem
-from fewnodes.models.trainers.marquardt import marquardt
+from fewnodes.models.trainers.marquardt import SETTLE, marquardt
 from fewnodes.models.trainers.muon import Schedule, muon
+from fewnodes.models.trainers.wide import Wide
 from fewnodes.network import Network
 
 RESTARTS = 4
 AFFORDABLE = 4e8  # multiply-adds in a step of Levenberg-Marquardt, past which Muon is the better
 FIRST_BIASES, FIRST_OUTPUTS = 0.6, 0.3  # hidden biases and output weights start this much smaller
 SOFTENING = 0.02  # the share of a class label that is spread over all classes
+EVIDENCE_ROWS = 150  # the most from which a wide network takes its settings
 
 
 @dataclass
@@ -24,6 +26,9 @@ class Learner:
     seed: int
     workers: int
     trainers: set[str] = field(default_factory=set)  # those used so far
+
+    def narrowed(self, features: np.ndarray) -> Self:
+        return replace(self, problem=self.problem.narrowed(features))
 
     def start(self, sizes: Sequence[int], unit: str, seed: int, spread: float = 1) -> Network:
         """Random weights that keep each layer's sums near unit variance, and small outputs."""
@@ -40,14 +45,22 @@ class Learner:
         return [self.start(sizes, "tanh", seed, spread) for seed in seeds]
 
     def train(
-        self, starts: list[Network], rows: list, steps: int = 60, affordable: float = AFFORDABLE
+        self,
+        starts: list[Network],
+        rows: list,
+        steps: int = 60,
+        affordable: float = AFFORDABLE,
+        settle: int = SETTLE,
     ) -> list[Network]:
         """Train each network on its own rows: by `steps` of Levenberg-Marquardt, if affordable."""
         x, y, size = self.problem.x[:, : starts[0].sizes[0]], self.problem.y, starts[0].parameters
         if size**2 * (len(y) * max(y.shape[1] - 1, 1) + size) <= affordable:
             self.trainers.add("Levenberg-Marquardt with Bayesian regularisation")
-            tasks = list(zip(starts, rows, strict=True))
-            return mapped(lambda n, own: marquardt(n, x[own], y[own], steps), tasks, self.workers)
+            tasks = [
+                (n, x[own], y[own], steps, None, settle)
+                for n, own in zip(starts, rows, strict=True)
+            ]
+            return mapped(marquardt, tasks, self.workers)
         self.trainers.add("minibatch descent (Muon and Adam) with weight decay")
         schedule = _schedule(len(y), robust=starts[0].activation == "relu")
         if self.problem.output == "softmax":  # labels are soon memorised: soften them, stop sooner
@@ -65,6 +78,23 @@ class Learner:
         for network, (_, rows) in zip(networks, self.problem.folds, strict=True):
             held_out[rows] = self.problem.sums(network, rows)
         return networks, held_out
+
+    def wide(self) -> tuple[list[Network], np.ndarray]:
+        """As `cross_fit`. Each fold gives its settings, and then all rows give the weights."""
+        problem, held_out = self.problem, np.empty_like(self.problem.y)
+        x, y = problem.x, problem.y[:, 0]
+        self.trainers.add("Bayesian linear regression")
+
+        def fold(number: int, train: np.ndarray, check: np.ndarray) -> list[Network]:
+            wide = Wide.random(problem.owners, problem.kinds, (self.seed, number))
+            few = np.random.default_rng([self.seed, number]).permutation(train)[:EVIDENCE_ROWS]
+            settings, _ = wide.tuned(x[few], y[few])
+            parts = wide.networks(settings, x[train], y[train])
+            held_out[check] = sum(problem.sums(part, check) for part in parts)
+            return wide.networks(settings, x, y)
+
+        tasks = [(number, *rows) for number, rows in enumerate(problem.folds)]
+        return sum(mapped(fold, tasks, self.workers), []), held_out
 
     def restart(self, hidden: Sequence[int], spread: float = 1) -> tuple[Network, np.ndarray]:
         """The best fit to all rows from several starts, with its sums."""

@@ -1,27 +1,32 @@
 """The ways to design networks for a table: auto, bic, doe, ga, and the linear baseline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
-from math import log
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize, nnls
 
-from fewnodes.criteria import bic, parameter_count
+from fewnodes.errors import InputError, one_of, whole_number
+from fewnodes.models.table.growth import grow
 from fewnodes.models.table.learner import AFFORDABLE, Learner
-from fewnodes.models.table.problem import Problem
+from fewnodes.models.table.problem import PRODUCT, RAMP, Problem
+from fewnodes.models.table.pruning import Fit
 from fewnodes.network import Network
 
-SIZES = (*range(11), 12, 14, 16, 20, 24, 28, 32)  # hidden nodes that `bic` tries, in turn
-PATIENCE = 3  # sizes past the lowest BIC
-MARGIN = 2  # a BIC difference below this is no evidence for the larger network
 SEARCH_FACTORS = {"first": (1, 20), "second": (0, 10), "spread": (0.3, 2.0)}
 SEARCH_BUDGET, POPULATION = 45, 9
 SMALL_PARAMETERS, SMALL_NODES = 120, (3, 8)  # the size of a blend's small network, and its bounds
 DEEP_NODES = (48, 48)
-PULL = 2  # how firmly a blend's shares are drawn towards equal ones
+WIDE_ROWS = 3000  # past which the wide family adds nothing
+CROWDED = 3  # with fewer rows an input, a blend must show that it beats the linear model
+MOST_NODES = 256
+# How firmly a blend's shares are drawn towards the usual ones, for classes and for a quantity,
+# and each family's usual weight at equal errors. All were set on the benchmark's tuning tables.
+PULL, FIRM_PULL = 2, 10
+TRUST = {"linear": 0.3, "small": 1, "deep": 2, "wide": 2, "quadratic": 1}
 
 
 class Choice(NamedTuple):
@@ -29,6 +34,8 @@ class Choice(NamedTuple):
     shares: np.ndarray
     held_out: np.ndarray  # for each row, the sums of networks that did not train on it
     table: pd.DataFrame  # the candidates, with the evidence for the choice
+    features: np.ndarray | None = None  # those that the networks read, if some were dropped
+    sizes: Sequence[Fit] = ()  # for `bic`, each candidate
 
 
 def linear(learner: Learner) -> Choice:
@@ -36,27 +43,11 @@ def linear(learner: Learner) -> Choice:
     return _single(learner, network, pd.DataFrame([_row(network, learner.problem.error(found))]))
 
 
-def by_bic(learner: Learner) -> Choice:
-    """The smallest network of one hidden layer whose BIC is within MARGIN of the lowest."""
-    problem, networks, rows = learner.problem, [], []
-    count, outputs = problem.y.shape
-    for nodes in SIZES:
-        # A softmax is blind to what its sums share, so one output's parameters are not free.
-        free = parameter_count([problem.plain, *filter(None, [nodes]), max(outputs - 1, 1)])
-        if nodes and free > count / 2:
-            break
-        network, found = learner.restart([nodes])
-        loss = 2 * problem.misfit(found)
-        exact = 1e-12 * count  # below this, differences are rounding
-        score = loss + free * log(count) if outputs > 1 else bic(max(loss, exact), count, free)
-        networks.append(network)
-        rows.append({"nodes": nodes, **_row(network, problem.error(found)), "bic": score})
-        if len(rows) - 1 - np.argmin([row["bic"] for row in rows]) >= PATIENCE:
-            break
-    table = pd.DataFrame(rows)
-    table["bic"] -= table["bic"].min()  # differences do not depend on the target's unit
-    best = int((table["bic"] < MARGIN).argmax())
-    return _single(learner, networks[best], table.assign(chosen=table.index == best))
+def by_bic(learner: Learner, nodes: int | None = None, prune: bool = True) -> Choice:
+    fits, table = grow(learner, nodes, prune)
+    best = fits[table["chosen"].argmax()]
+    choice = _single(learner.narrowed(best.features), best.network, table)
+    return choice._replace(features=best.features, sizes=fits)
 
 
 def by_search(method: str, learner: Learner, **options: Any) -> Choice:
@@ -81,36 +72,72 @@ def by_search(method: str, learner: Learner, **options: Any) -> Choice:
 
 
 def blend(learner: Learner) -> Choice:
-    """Linear, small and deep networks, one of each a fold, weighted by their held-out errors."""
+    """Several families of networks, one of each a fold, weighted by their held-out errors."""
     problem = learner.problem
-    folds, outputs = range(len(problem.folds)), problem.y.shape[1]
+    folds, (count, outputs) = range(len(problem.folds)), problem.y.shape
     nodes = int(np.clip(SMALL_PARAMETERS // (problem.plain + outputs + 1), *SMALL_NODES))
     lines, small = learner.shallow([], folds), learner.shallow([nodes], folds)
-    deep = [learner.start([problem.x.shape[1], *DEEP_NODES, outputs], "relu", i) for i in folds]
+    width = int((problem.kinds != PRODUCT).sum())
+    deep = [learner.start([width, *DEEP_NODES, outputs], "relu", i) for i in folds]
     families = {  # there are many networks, so each gets less time
         "linear": learner.cross_fit(lines, steps=30, affordable=AFFORDABLE / 4),
         "small": learner.cross_fit(small, steps=30, affordable=AFFORDABLE / 8),
         "deep": learner.cross_fit(deep, affordable=0),
     }
+    if outputs == 1 and count <= WIDE_ROWS:
+        families["wide"] = learner.wide()
+    if problem.suits_quadratic:
+        families["quadratic"] = _quadratic(learner)
     held_out = np.stack([found for _, found in families.values()], axis=-1)
-    shares = _shares(problem, held_out)
-    rows, networks, weights = [], [], []
-    for (name, (members, found)), share in zip(families.items(), shares, strict=True):
-        rows.append({"family": name, **_row(members[0], problem.error(found)), "share": share})
+    shares = _shares(problem, held_out, list(families))
+    if CROWDED * problem.plain > count and not _beats(problem, held_out @ shares, held_out[..., 0]):
+        line, table = linear(learner), _families(problem, families, np.eye(len(shares))[0])
+        return line._replace(table=table)
+    networks, weights = [], []
+    for (members, _), share in zip(families.values(), shares, strict=True):
         if share:
             networks += members
-            weights += [share / len(members)] * len(members)
-    return Choice(networks, np.array(weights), held_out @ shares, pd.DataFrame(rows))
+            weights += [share / min(len(members), len(folds))] * len(members)  # wide has pairs
+    return Choice(
+        networks, np.array(weights), held_out @ shares, _families(problem, families, shares)
+    )
 
 
-def _shares(problem: Problem, held_out: np.ndarray) -> np.ndarray:
-    """The weights, none negative, that fit the held-out rows best, drawn gently towards equal."""
+def _quadratic(learner: Learner) -> tuple[list[Network], np.ndarray]:
+    """As `cross_fit`. The networks read every feature, with no weight on the ramps."""
+    kinds = learner.problem.kinds
+    narrow = learner.narrowed(terms := np.flatnonzero(kinds != RAMP))
+    _, held_out = narrow.cross_fit(narrow.shallow([], range(len(narrow.problem.folds))))
+    (network, _), weights = narrow.restart([]), np.zeros((len(kinds), 1))
+    weights[terms] = network.weights[0]
+    return [replace(network, weights=[weights])], held_out
+
+
+def _beats(problem: Problem, ours: np.ndarray, theirs: np.ndarray) -> bool:
+    """Whether these held-out sums gain more than a standard error over those."""
+    rows = [slice(i, i + 1) for i in range(len(ours))]
+    gains = [problem.misfit(theirs[row], row) - problem.misfit(ours[row], row) for row in rows]
+    return np.mean(gains) > np.std(gains) / len(gains) ** 0.5
+
+
+def _families(problem: Problem, families: dict, shares: np.ndarray) -> pd.DataFrame:
+    rows = [
+        {"family": name, **_row(members[0], problem.error(found))}
+        for name, (members, found) in families.items()
+    ]
+    return pd.DataFrame(rows).assign(share=shares)
+
+
+def _shares(problem: Problem, held_out: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    """The weights, none negative, that fit the held-out rows best, drawn towards the usual ones."""
     count = held_out.shape[-1]
-    even = np.full(count, 1 / count)
     if problem.output == "linear":
-        pull = PULL * min(problem.error(held_out[..., i]) for i in range(count))
-        rows = np.vstack([held_out[:, 0], pull * np.eye(count)])
-        return nnls(rows, np.append(problem.y, pull * even))[0]
+        errors = np.array([problem.error(held_out[..., i]) for i in range(count)]) + 1e-12
+        usual = np.array([TRUST[name] for name in names]) * (errors.min() / errors) ** 4
+        pull, whole = FIRM_PULL * errors.min(), 1e3  # the last row makes the shares sum to 1
+        rows = np.vstack([held_out[:, 0], pull * np.eye(count), np.full(count, whole)])
+        return nnls(rows, np.hstack([problem.y[:, 0], pull * usual / usual.sum(), whole]))[0]
+    even = np.full(count, 1 / count)
 
     def loss(shares: np.ndarray) -> float:
         return problem.misfit(held_out @ shares) + PULL * np.sum((shares - even) ** 2)
@@ -135,3 +162,15 @@ METHODS: dict[str, Callable[[Learner], Choice]] = {
     "ga": partial(by_search, "ga", population=POPULATION),
     "linear": linear,
 }
+
+
+def chosen_method(name: str, nodes: int | None) -> Callable[[Learner], Choice]:
+    """The method of this `name`, or one network of so many `nodes`."""
+    one_of("method", name, METHODS)
+    if nodes is None:
+        return METHODS[name]
+    if name not in ("auto", "bic"):
+        raise InputError(f"The method {name} sets the size itself. Leave out it or the nodes.")
+    if whole_number("nodes", nodes, 0) > MOST_NODES:
+        raise InputError(f"nodes must be at most {MOST_NODES}, not {nodes}.")
+    return partial(by_bic, nodes=int(nodes), prune=name == "bic")

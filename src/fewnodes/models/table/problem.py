@@ -1,24 +1,54 @@
 """A table as scaled patterns, and the error that a network makes on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from fewnodes.criteria import rmse
+from fewnodes.criteria import parameter_count, rmse
+from fewnodes.models.encoding import Encoding
 from fewnodes.models.model import in_chunks, sums
 from fewnodes.models.trainers.gradients import misfit
 from fewnodes.network import UNITS, Network
 
 Rows = np.ndarray | slice
 ALL = slice(None)
+DESIGN_LEVELS = 5  # the most values that a factor of a designed experiment takes
+PLAIN, RAMP, PRODUCT = range(3)  # the kinds of feature, in their order
 
 
 @dataclass(frozen=True)
 class Problem:
     x: np.ndarray
     y: np.ndarray  # one column, or one for each class
-    plain: int  # the number of leading features, which are those without ramps
+    kinds: np.ndarray  # of each feature
+    owners: np.ndarray  # for each feature and column, how many times the one reads the other
     folds: list[tuple[np.ndarray, np.ndarray]]  # training rows and held-out rows
+
+    @classmethod
+    def of(cls, encoding: Encoding, values: np.ndarray, y: np.ndarray, folds: list) -> Self:
+        plain = len(encoding.terms())
+        counts = [plain, len(encoding.centre) - plain, len(encoding.products)]
+        kinds = np.repeat([PLAIN, RAMP, PRODUCT], counts)
+        return cls(encoding.encode(values), y, kinds, encoding.owners(), folds)
+
+    def narrowed(self, features: np.ndarray) -> Self:
+        """The problem with these features alone, all of which a small network is to read."""
+        kinds = np.full(len(features), PLAIN)
+        return replace(self, x=self.x[:, features], kinds=kinds, owners=self.owners[features])
+
+    @property
+    def plain(self) -> int:
+        return int((self.kinds == PLAIN).sum())
+
+    @property
+    def suits_quadratic(self) -> bool:
+        """Whether this is a designed experiment, or has too few rows for a node an input."""
+        count, plain = len(self.y), self.plain
+        if PRODUCT not in self.kinds or (self.kinds != RAMP).sum() + 2 >= count:
+            return False
+        designed = all(len(np.unique(own)) <= DESIGN_LEVELS for own in self.x.T[:plain])
+        return designed or parameter_count([plain, plain + 1, 1]) > count / 2
 
     @property
     def output(self) -> str:

@@ -1,95 +1,237 @@
 """The sentences in the report on a table that depend on what was found."""
 
+from collections.abc import Iterator
+from importlib.metadata import version
+
 import pandas as pd
 from scipy import stats
 
-from fewnodes.data.reading import counted
+from fewnodes.data.reading import counted, listed
 from fewnodes.models.model import COVERAGE
-from fewnodes.models.table.assessment import Assessment
-from fewnodes.models.table.dataset import Dataset
-from fewnodes.models.table.estimators import NetworkEstimator
-from fewnodes.models.table.learner import RESTARTS
-from fewnodes.models.table.methods import MARGIN
+from fewnodes.models.notes import alterations
+from fewnodes.models.table.assessment import CHANCE, Assessment
+from fewnodes.models.table.estimators import NO_HELP, NetworkEstimator
+from fewnodes.models.table.findings import Findings
+from fewnodes.models.table.trials import Trial
+
+GRADES = {"well": 0.85, "fairly well": 0.6, "only roughly": 0.3, "poorly": -float("inf")}
+RAREST = 3  # classes whose recall the verdict gives
+KEYS = {  # to the scores of a quantity, and of classes
+    False: "RMSE, the root mean square error, is in the target's unit. R² is 1 for a perfect model "
+    "and 0 for one that is no better than the mean.",
+    True: "Log loss judges the probabilities, and lower is better. Recall is the share of a class "
+    "that is found. AUC is how often a row of a class gets more of its probability than another.",
+}
+FAMILIES = {
+    "linear": "a linear model",
+    "quadratic": "a quadratic",
+    "small": "a small tanh network",
+    "deep": "a rectifier network that also reads piecewise-linear features of each input",
+    "wide": "a wide layer of random tanh nodes, which acts as a Gaussian process",
+}
 
 
 def digits(value: float) -> str:
     """Three significant digits, or all those before the point."""
+    if 0.9995 <= value < 1:  # a score that is not quite perfect
+        return f"{min(value, 0.9999):.4f}"
     return f"{value:,.0f}" if 99.95 <= abs(value) < 1e12 or not value else f"{value:#.3g}"
 
 
-def rounded(table: pd.DataFrame) -> pd.DataFrame:
-    return table.map(lambda value: digits(value) if isinstance(value, float) else value)
+def ranged(score: pd.Series) -> str:
+    """A score with its range, if it has one."""
+    value = "" if pd.isna(score.value) else digits(score.value)
+    return value if pd.isna(score.low) else f"{value} ({digits(score.low)} to {digits(score.high)})"
 
 
-def choice(model: NetworkEstimator) -> str:
-    """How to read `model.candidates_`, and what came of it."""
-    network = model.predictor_.networks[0]
-    chosen = f"{network.shape}, with {network.parameters:,} parameters"
-    return {
-        "auto": "A blend of three families, with a network of each for every fold of a "
-        "cross-validation. Errors are on held-out training rows, which also set the shares.",
-        "bic": f"On {model.n_rows_:,} training rows, BIC chose {chosen}.",
-        "linear": f"The linear model: {chosen}.",
-    }.get(model.method, f"The search chose {chosen}. Each trial's error is on validation rows.")
+def verdict(found: Findings) -> list[str]:
+    """The answer first, then how far to trust it, and what the model is."""
+    data = found.data
+    return [
+        _on_classes(found) if data.classify else _on_a_quantity(found),
+        *alterations(data.cautions),
+        *(_harder(found, trial) for trial in data.trials[1:]),
+        comparison(found.test, found.tests["linear", "test"]),
+        *([] if data.classify else [intervals(found)]),
+        " ".join(_models(found)),
+        f"{_tested(found, data.trials[0])} Brackets hold a score's 95% range.",
+    ]
 
 
-def comparison(data: Dataset, ours: Assessment, baseline: Assessment) -> str:
+def _grade(skill: float, least: float) -> str:
+    """In words, a skill that is 1 when perfect and 0 when guessing, and the `least` it may be."""
+    if not least > 0:
+        return "no better than a guess, as far as these rows can show"
+    return next(word for word, bar in GRADES.items() if skill >= bar)
+
+
+def _on_a_quantity(found: Findings) -> str:
+    r2, rows = found.score("nse"), found.test.rows
+    said = (
+        f"The model predicts {found.test.target} {_grade(r2.value, r2.low)}. On "
+        f"{found.data.trials[0].rows} its typical error (RMSE) is {ranged(found.score('rmse'))}, "
+        f"and R² is {ranged(r2) or 'undefined'}."
+    )
+    if found.saved.log:
+        median = (rows.miss / rows.observed).abs().median()
+        said += f" It works on a log scale, and half its predictions are within {median:.0%}."
+    return said
+
+
+def _on_classes(found: Findings) -> str:
+    test, auc = found.test, found.score("auc")
+    accuracy, guess = (found.score(name).value for name in ("accuracy", "commonest"))
+    hits = test.hits.groupby(test.rows.observed)
+    recalls = [
+        f"{own.sum():,} of {len(own):,} {name!r} (recall {own.mean():.0%})"
+        for name, own in sorted(hits, key=lambda pair: test.counts[pair[0]])[:RAREST]
+    ]
+    said = (
+        f"The model ranks rows by {test.target} {_grade(2 * auc.value - 1, 2 * auc.low - 1)}: on "
+        f"{found.data.trials[0].rows} its AUC is {ranged(auc) or 'undefined'}, where 0.5 is "
+        f"chance. It finds {', '.join(recalls)}. Its class is right for {accuracy:.0%} of rows; "
+        f"always guessing {test.counts.index[0]!r} is right for {guess:.0%}."
+    )
+    if found.score("recall").value < 0.5:
+        said += f" It misses most {test.counts.index[-1]!r}, so act on that class's probability."
+    return said
+
+
+def _harder(found: Findings, trial: Trial) -> str:
+    test = found.tests["network", trial.name]
+    other = ("AUC", "auc") if test.classify else ("R²", "nse")
+    return (
+        f"For {trial.rows} the {test.error_name} is "
+        f"{ranged(found.score('log_loss' if test.classify else 'rmse', trial.name))} and "
+        f"{other[0]} is {ranged(found.score(other[1], trial.name)) or 'undefined'}. Here the test "
+        f"rows were held out {trial.how}."
+    )
+
+
+def _tested(found: Findings, trial: Trial) -> str:
+    tested, folds = sum(len(rows) for _, rows in trial.folds), len(trial.folds)
+    share = "all" if tested == len(found.data.y) else f"{tested:,} of the"
+    return (
+        f"For the scores on {trial.rows}, {share} {len(found.data.y):,} rows were held "
+        f"out {'' if folds == 1 else f'in {folds} folds, '}{trial.how}, and the whole design was "
+        "repeated without them."
+    )
+
+
+def comparison(ours: Assessment, baseline: Assessment) -> str:
     """Whether the network beats the baseline, by a paired t-test over the test's split units."""
-    power = 1 if data.classify else 2
-    gains = pd.Series(baseline.misses() ** power - ours.misses() ** power)
-    gains = gains.groupby(data.units[data.test]).sum()
-    scores = f"test {ours.error_name} {digits(ours.error())} against {digits(baseline.error())}"
-    only_linear = not any(network.sizes[1:-1] for network in ours.model.networks)
-    if ours.error() >= baseline.error() or only_linear:
+    power = 1 if ours.classify else 2
+    gains = (baseline.rows.miss**power - ours.rows.miss**power).groupby(ours.rows.unit).sum()
+    scores = f"test {ours.error_name} {digits(ours.error)} against {digits(baseline.error)}"
+    only_linear = all(
+        m.networks[0].sizes[1:-1] == () and len(m.networks) == 1 and not m.encoding.products
+        for m, _ in ours.parts
+    )
+    if ours.error >= baseline.error or only_linear:
         return f"The network does not beat the linear baseline: {scores}."
-    if gains.nunique() < 2 or stats.ttest_1samp(gains, 0).pvalue > 0.05:
+    if gains.nunique() < 2 or stats.ttest_1samp(gains, 0).pvalue > CHANCE:
         return f"The network does not clearly beat the linear baseline: {scores} may be chance."
     return f"The network beats the linear baseline: {scores}."
 
 
-def reliability(test: Assessment) -> str:
-    """How often the intervals, or the predicted classes, were right."""
-    if test.classify:
-        sure = test.confidence.mean()
-        claim = f"With a mean confidence of {sure:.1%}, the predicted class was right for"
+def intervals(found: Findings) -> str:
+    """How often the intervals held, and what the saved ones promise."""
+    held = []
+    for trial in found.data.trials:
+        hits = found.tests["network", trial.name].hits
+        held.append(f"{hits.sum():,} of {len(hits):,} {trial.rows} ({hits.mean():.0%})")
+    said = f"The {found.test.level:.0%} intervals held for {' and '.join(held)}."
+    if found.stretch > 1:
+        said += f" That is too few, so the saved ones are {found.stretch:.2f} times as wide."
+    if found.test.level < COVERAGE:
+        said += " So few rows allow no higher level in the test; the saved intervals, from all"
+        said += f" rows, are of {found.saved.level:.0%}."
+    return said
+
+
+def named(model: NetworkEstimator) -> str:
+    """What kind of model this is, in a few words."""
+    networks, products = model.predictor_.networks, model.predictor_.encoding.products
+    if len(networks) > 1:
+        return f"a blend of {len(networks)} networks"
+    size = f"with {counted(networks[0].parameters, 'parameter')}"
+    if len(networks[0].sizes) > 2:
+        return f"one network, {networks[0].shape}, {size}"
+    return f"a {'quadratic' if products else 'linear model'} {size}"
+
+
+def _models(found: Findings) -> Iterator[str]:
+    small, rows = found.fitted["bic"], found.model.n_rows_
+    yield f"The saved model is {named(found.model)}, trained on all {rows:,} rows."
+    if small is found.model:
+        yield "The equation in the report is that same model."
     else:
-        width = digits((test.rows.upper - test.rows.lower).mean())
-        claim = f"The {COVERAGE:.0%} intervals, {width} wide on average, held"
-    hits = test.hits
-    rough = " So few rows make every test score rough." if len(hits) < 30 else ""
-    return f"{claim} {hits.sum():,} of {len(hits):,} test rows ({hits.mean():.0%}).{rough}"
+        test = found.tests["bic", "test"]
+        yield f"The equation in the report is a different model: {named(small)}, whose test"
+        yield f"{test.error_name} is {digits(test.error)}; --method bic saves such a model."
+    if dropped := [name for name, why in small.left_out_.items() if why == NO_HELP]:
+        yield f"BIC dropped {listed(dropped)} from the equation."
 
 
-def methods(data: Dataset, model: NetworkEstimator, test: Assessment) -> str:
-    """A paragraph for the methods section of a paper."""
-    table, network = model.candidates_, test.model.networks[0]
-    size = f"{network.shape} ({network.parameters:,} parameters)"
+def printed(found: Findings) -> str:
+    """Which model the equation is, and how to take it elsewhere."""
+    small = found.fitted["bic"]
+    said = "This is the saved model."
+    if small is not found.model:
+        said = f"This is not the saved model. It was fitted to {small.n_rows_:,} rows, and "
+        said += "--method bic saves such a model."
+    return f"{said} The command fewnodes equation writes a saved one in Python, C or a spreadsheet."
+
+
+def _design(model: NetworkEstimator) -> str:
+    table = model.candidates_
+    if model.nodes is not None:
+        return f"The number of hidden tanh nodes was fixed at {model.nodes}."
     if model.method == "auto":
-        how = (
-            "The model blends a linear model ({}), a small tanh network ({}) and a rectifier "
-            "network with piecewise-linear input features ({}). Each was fitted once for each "
-            "fold of a cross-validation, and the held-out predictions set their weights."
-        ).format(*table["shape"])
-    elif model.method == "bic":
-        how = (
-            f"Hidden tanh nodes were added to a linear model, with {RESTARTS} starts for "
-            f"each size, and the smallest model within {MARGIN} of the lowest Bayesian "
-            f"information criterion was kept (after Sureerattanan and Phien): {size}."
+        used = table[table.share > 0].itertuples()
+        parts = "; ".join(f"{FAMILIES[r.family]} ({r.shape}, weight {r.share:.2f})" for r in used)
+        return (
+            f"It blends these families: {parts}. Each was fitted in every fold of an inner "
+            "cross-validation, whose held-out predictions set the weights."
         )
-    elif model.method == "linear":
-        how = f"The model is linear: {size}."
-    else:
-        how = (
-            f"A tanh network, {size}, was chosen from {len(table)} trainings by "
-            f"{'a genetic algorithm' if model.method == 'ga' else 'an orthogonal-array search'} "
-            "(after Inohira and Yokoi), scored on a validation part of the training rows."
+    if model.method == "bic":
+        return (
+            "Hidden tanh nodes were added to a linear model (after Sureerattanan and Phien), "
+            "inputs were dropped where that lowered the extended Bayesian information criterion, "
+            "and the smallest model within one standard error of the lowest criterion was kept."
         )
-    whole = "" if data.groups is None else ", in whole groups,"
-    band = "" if data.classify else "Prediction intervals are quantiles of cross-validated errors. "
+    search = "a genetic algorithm" if model.method == "ga" else "a designed search"
     return (
-        f"We modelled {data.y.name} from {counted(len(test.model.encoding.columns), 'input')} "
-        f"with fewnodes (method {model.method}, seed {data.seed}). Of {len(data.y):,} rows, "
-        f"{len(data.test):,} were set aside at random{whole} for testing and took no part in "
-        f"scaling, design or training. {how} Training used {' and '.join(model.trainers_)}. "
-        f"{band}The test {test.error_name} was {digits(test.error())}."
+        f"Its size was chosen from {len(table)} trainings by {search} (after Inohira and Yokoi), "
+        "scored on a validation part of the training rows."
     )
+
+
+def methods(found: Findings) -> str:
+    """A paragraph for the methods section of a paper."""
+    data, model, saved = found.data, found.model, found.saved
+    columns = saved.encoding.columns
+    logs = [saved.target] * saved.log + [column.name for column in columns if column.log]
+    changes = [note.text for note in data.notes if note.kind in ("left out", "dropped", "filled")]
+    main, other = ("log_loss", "auc") if data.classify else ("rmse", "nse")
+    sentences = [
+        f"We modelled {saved.target} from {counted(len(columns), 'input')} "
+        f"({listed([column.name for column in columns])}) in {len(data.y):,} rows with fewnodes "
+        f"{version('fewnodes')} (method {model.method}, seed {data.seed}).",
+        *(text.removesuffix(" --inputs can bring it back.") for text in changes),
+        "Numbers were standardised, and each level of a text column became an indicator.",
+        logs and f"The marginal likelihood favoured the logarithm of {listed(logs)}.",
+        f"The final model is {named(model)}, trained on all rows.",
+        model.method != "linear" and _design(model),
+        f"Training used {' and '.join(model.trainers_)}.",
+        saved.floor is not None and "Predictions below zero were set to zero.",
+        saved.band
+        and f"The {saved.level:.0%} prediction intervals are quantiles of cross-validated errors.",
+        *(_tested(found, trial) for trial in data.trials),
+        f"On {data.trials[0].rows} the {found.test.error_name} was {ranged(found.score(main))} and "
+        f"{'AUC' if data.classify else 'R²'} was {ranged(found.score(other)) or 'undefined'}; "
+        "the ranges are 95% bootstrap intervals over the held-out rows.",
+        comparison(found.test, found.tests["linear", "test"]),
+        saved.band and intervals(found),
+    ]
+    return " ".join(str(sentence) for sentence in sentences if sentence)

@@ -93,9 +93,17 @@ def _determined(hessian: np.ndarray, decay: np.ndarray) -> np.ndarray:
 
 
 def marquardt(
-    network: Network, x: np.ndarray, y: np.ndarray, steps: int = 60, decay: float | None = None
+    network: Network,
+    x: np.ndarray,
+    y: np.ndarray,
+    steps: int = 60,
+    decay: float | None = None,
+    settle: int = SETTLE,
 ) -> Network:
-    """A trained copy of `network`, for scaled `x` and `y`. Give `decay` to hold it fixed."""
+    """A trained copy of `network`, for scaled `x` and `y`. Give `decay` to hold it fixed.
+
+    The evidence waits for `settle` steps, which a network that already fits does not need.
+    """
     theta, groups, unit = flattened(network), _groups(network), network.output
     # Where classes separate, the evidence would let the weights grow without end.
     least = 1.0 if unit == "softmax" else 1e-10 * len(x)
@@ -104,7 +112,7 @@ def marquardt(
     error = misfit(values[-1], y, unit)
     for step in range(steps):
         hessian = curvature(network, values)
-        if decay is None and step >= SETTLE and (step - SETTLE) % ROUND == 0:
+        if decay is None and step >= settle and (step - settle) % ROUND == 0:
             gamma = _determined(hessian, decays)
             noise = 1 if unit == "softmax" else 2 * error / max(y.size - gamma.sum(), y.size / 10)
             precision = (np.bincount(groups, gamma) + 1) / (np.bincount(groups, theta**2) + PRIOR)
@@ -126,7 +134,7 @@ def marquardt(
         share = gain / (move @ (slope + damping * move) / 2)  # of the gain that was foreseen
         damping *= max(1 / 3, 1 - (2 * share - 1) ** 3)  # Nielsen's rule
         network, theta = moved, theta - move
-        idle_steps = idle_steps + 1 if gain < IDLE * before and step >= SETTLE else 0
+        idle_steps = idle_steps + 1 if gain < IDLE * before and step >= settle else 0
         if idle_steps > ROUND:  # a whole round of the evidence changed nothing
             break
     return network

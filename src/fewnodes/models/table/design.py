@@ -1,0 +1,74 @@
+"""From clean columns to a finished model: the scales, a method, the intervals and the region."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fewnodes.data.scaling import Scale
+from fewnodes.models.encoding import Encoding
+from fewnodes.models.model import Model, band_level, error_band
+from fewnodes.models.region import MOST_FEATURES, Region
+from fewnodes.models.table.learner import Learner
+from fewnodes.models.table.methods import WIDE_ROWS, Choice, blend
+from fewnodes.models.table.problem import Problem
+from fewnodes.models.table.scales import logarithms
+
+
+class Designed(NamedTuple):
+    model: Model
+    table: pd.DataFrame  # the candidates, with their errors on the scale that was modelled
+    sizes: list[Model]  # for `bic`, each candidate, without intervals
+    held_out: np.ndarray  # for each row, the outputs of networks that did not train on it
+    trainers: list[str]
+
+
+def design(
+    frame: pd.DataFrame,
+    y: np.ndarray,
+    classes: list,
+    folds: list,
+    method: Callable[[Learner], Choice],
+    seed: int,
+    workers: int,
+) -> Designed:
+    """A model of `y`, which holds numbers or else positions in `classes`."""
+    log, logs = (False, []) if classes else logarithms(frame, y, seed)
+    target = np.eye(len(classes))[y] if classes else (np.log(y) if log else y)[:, None]
+    scale = Scale(0.0, 1.0) if classes else Scale.standard(target[:, 0])
+    encoding = Encoding.learn(frame, ramps=method is blend, logs=logs)
+    if not classes and len(y) <= WIDE_ROWS:
+        encoding.add_products()
+    values = encoding.read(frame)
+    learner = Learner(Problem.of(encoding, values, scale(target), folds), seed, workers)
+    choice = method(learner)
+
+    floor = 0.0 if not classes and not log and y.min() >= 0 else None
+    shares, offset = (scale.unit * choice.shares).tolist(), float(scale.origin)
+    model = Model("y", encoding, choice.networks, shares, offset, classes, [], log=log, floor=floor)
+    sizes = [
+        replace(model, encoding=encoding.narrowed(fit.features), networks=[fit.network])
+        for fit in choice.sizes
+    ]
+    widest = max(network.sizes[0] for network in choice.networks)
+    read = (
+        np.arange(max(widest, len(encoding.centre))) if choice.features is None else choice.features
+    )
+    model.encoding = encoding.narrowed(read)
+    model.region = _region(model.encoding, learner.problem.x, read)
+    totals = scale.undo(choice.held_out)
+    if not classes:
+        model.band = error_band(totals[:, 0], (target - totals)[:, 0])
+        model.level = band_level(len(y))
+    table = choice.table.assign(error=choice.table["error"] * scale.unit)
+    return Designed(model, table, sizes, model.finished(totals), sorted(learner.trainers))
+
+
+def _region(encoding: Encoding, x: np.ndarray, read: np.ndarray) -> Region | None:
+    """That of the plain features, numbers first. Time always moves on, so it has no part."""
+    columns = [column for column in encoding.columns for _ in column.terms()]
+    features = [i for i, column in enumerate(columns) if not column.dates]
+    features = sorted(features, key=lambda i: bool(columns[i].levels))[:MOST_FEATURES]
+    return Region.learn(x[:, read[: len(columns)]], features) if features else None

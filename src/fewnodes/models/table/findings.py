@@ -1,0 +1,121 @@
+"""All that the report on a table rests on: the models, their tests and their scores."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from fewnodes.jobs.progress import Progress
+from fewnodes.models.model import Model
+from fewnodes.models.table.assessment import Assessment, error, fit, misses, widened
+from fewnodes.models.table.dataset import Dataset
+from fewnodes.models.table.estimators import NetworkEstimator
+from fewnodes.models.table.methods import chosen_method
+
+SIDE_ROWS = 3000  # the most for the small network, if it is not the model that was asked for
+METRICS = ["model", "split", "metric", "value", "low", "high"]
+
+
+@dataclass(frozen=True, repr=False)
+class Findings:
+    """`network` is the model that was asked for, `bic` the small one, and `linear` the baseline."""
+
+    data: Dataset
+    fitted: dict[str, NetworkEstimator]  # on all rows
+    tests: dict[tuple[str, str], Assessment]  # by model and split
+    sizes: pd.DataFrame  # the small network's candidates, with their errors on `unseen` rows
+    metrics: pd.DataFrame
+    stretch: float  # by which the saved model's intervals were widened
+
+    @classmethod
+    def of(
+        cls,
+        data: Dataset,
+        method: str = "auto",
+        nodes: int | None = None,
+        progress: Progress = None,
+    ) -> Self:
+        """Each design is run on all rows, and again from the start for every fold of a trial."""
+        chosen_method(method, nodes)
+        designs = {"network": (method, nodes, None), "linear": ("linear", None, None)}
+        if method != "bic" and nodes is None:
+            designs["bic"] = ("bic", None, SIDE_ROWS)
+
+        def run(name: str, rows: np.ndarray | None = None) -> NetworkEstimator:
+            method, nodes, most = designs[name]
+            estimator = fit(data, method, nodes, rows, most)
+            if progress and name == "network":
+                progress(1)
+            return estimator
+
+        fitted, tests, folds = {name: run(name) for name in designs}, {}, {}
+        for name, estimator in fitted.items():
+            whole = [(estimator.predictor_, np.arange(len(data.y)))]
+            tests[name, "train"] = Assessment(data, whole, data.units)
+        for trial in data.trials:
+            for name in [name for name in designs if trial.name == "test" or name != "bic"]:
+                own = folds[name, trial.name] = [(run(name, a), b) for a, b in trial.folds]
+                parts = [(estimator.predictor_, rows) for estimator, rows in own]
+                tests[name, trial.name] = Assessment(data, parts, trial.units)
+        small = "bic" if "bic" in designs else "network"
+        fitted["bic"] = fitted[small]
+        tests |= {("bic", split): tests[small, split] for split in ("train", "test")}
+        sizes = _with_unseen(data, fitted["bic"].candidates_, folds[small, "test"])
+        stretch = max(tests["network", trial.name].stretch() for trial in data.trials)
+        fitted["network"].predictor_ = widened(fitted["network"].predictor_, stretch)
+        return cls(data, fitted, tests, sizes, _metrics(tests, data.seed), stretch)
+
+    @property
+    def model(self) -> NetworkEstimator:
+        return self.fitted["network"]
+
+    @property
+    def saved(self) -> Model:
+        return self.model.predictor_
+
+    @property
+    def test(self) -> Assessment:
+        return self.tests["network", "test"]
+
+    def score(self, metric: str, split: str = "test", model: str = "network") -> pd.Series:
+        """Its `value`, and the `low` and `high` ends of its range."""
+        return self.metrics.set_index(METRICS[:3]).loc[(model, split, metric)]
+
+
+def designs_needed(data: Dataset) -> int:
+    """How often `Findings.of` reports progress."""
+    return 1 + sum(len(trial.folds) for trial in data.trials)
+
+
+def _metrics(tests: dict[tuple[str, str], Assessment], seed: int) -> pd.DataFrame:
+    tables = []
+    for model in ("network", "bic", "linear"):
+        for split in [split for name, split in tests if name == model]:
+            test = tests[model, split]
+            table = pd.Series(test.scores()).to_frame("value").assign(model=model, split=split)
+            ranged = model == "network" and split != "train"
+            tables.append(table.join(test.ranges(seed)) if ranged else table)
+    return pd.concat(tables).reset_index(names="metric")[METRICS]
+
+
+def _with_unseen(
+    data: Dataset, table: pd.DataFrame, folds: list[tuple[NetworkEstimator, np.ndarray]]
+) -> pd.DataFrame:
+    """The candidates, with the test error of each size that every fold tried."""
+
+    def kinds(candidates: pd.DataFrame) -> pd.Series:
+        return (
+            candidates["shape"]
+            .astype(object)
+            .where(candidates["shape"] == "quadratic", candidates.nodes)
+        )
+
+    found: dict[object, list[np.ndarray]] = {}
+    for estimator, rows in folds:
+        X, y = data.X.iloc[rows], data.y.iloc[rows].to_numpy()
+        for kind, model in zip(kinds(estimator.candidates_), estimator.sizes_, strict=True):
+            found.setdefault(kind, []).append(misses(model, model.encoding.read(X), y))
+    whole = {kind: np.concatenate(own) for kind, own in found.items() if len(own) == len(folds)}
+    unseen = {kind: error(own, data.classify) for kind, own in whole.items()}
+    return table.assign(unseen=[unseen.get(kind, np.nan) for kind in kinds(table)])
