@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from fewnodes import InputError, NetworkClassifier, NetworkRegressor
 from fewnodes.models import explain
 from fewnodes.models.model import error_band
-from fewnodes.models.table import methods, splits
+from fewnodes.models.table import growth, methods, splits
 
 
 def table(rows=120, noise=0.1, seed=0):
@@ -53,7 +53,7 @@ def test_bic_finds_the_true_size_in_any_unit():
     X, y = table()
     metres, feet = (NetworkRegressor("bic").fit(X * k, y * k) for k in (1, 35.3147))
     assert [m.predictor_.networks[0].shape for m in (metres, feet)] == ["2-2-1"] * 2
-    assert metres.candidates_.nodes.max() == 2 + methods.PATIENCE
+    assert metres.candidates_.nodes.max() == 2 + growth.PATIENCE
     assert feet.predict(X * 35.3147) == pytest.approx(metres.predict(X) * 35.3147, rel=1e-6)
 
 

@@ -17,7 +17,7 @@ from fewnodes.data.reading import Options
 from fewnodes.data.writing import to_csv, write_text
 from fewnodes.models import modelfile
 from fewnodes.models.notes import alterations
-from fewnodes.models.table import assessment, wording
+from fewnodes.models.table import wording
 from fewnodes.models.table.assessment import Assessment, fit
 from fewnodes.models.table.dataset import prepare
 from fewnodes.models.table.importance import importance, responses
@@ -34,8 +34,10 @@ def table(rows=80, seed=0):
     return frame.assign(y=frame.a**2 + (frame.kiln == "oil") + generator.normal(0, 0.1, rows))
 
 
-def assessed(data, model):
-    return Assessment(data, model.predictor_, data.test)
+def assessed(data, method):
+    """A design scored on the first fold."""
+    train, test = data.trials[0].folds[0]
+    return Assessment(data, [(fit(data, method, rows=train).predictor_, test)], data.units)
 
 
 @pytest.fixture
@@ -51,24 +53,27 @@ def file(tmp_path):
 def test_test_rows_influence_nothing(file, method):
     frame = table(50)
     data = prepare(file(frame), "y")
-    frame.loc[data.test, "y"] = [1e6, *frame.y[data.test[:-1]]]
-    frame.loc[data.test, "a"] *= 100
-    changed = prepare(file(frame), "y")
-    assert fit(changed, method).predictor_.to_dict() == fit(data, method).predictor_.to_dict()
+    train, test = data.trials[0].folds[0]
+    frame.loc[test, "y"] = [1e6, *frame.y[test[:-1]]]
+    frame.loc[test, "a"] *= 100
+    changed = prepare(file(frame), "y", drop_slips=False)
+    one, other = (fit(own, method, rows=train).predictor_.to_dict() for own in (data, changed))
+    assert one == other
 
 
 def test_duplicates_and_groups_stay_together(file):
     frame = pd.concat([table(40)] * 2, ignore_index=True)
-    data = prepare(file(frame), "y")
-    assert set(data.test % 40).isdisjoint(data.train % 40)
+    for train, test in prepare(file(frame), "y").trials[0].folds:
+        assert set(test % 40).isdisjoint(train % 40)
     data = prepare(file(table().assign(Batch=np.arange(80) // 8)), "Y", group="batch")
-    assert set(data.test // 8).isdisjoint(data.train // 8)
+    for train, test in data.trials[0].folds:
+        assert set(test // 8).isdisjoint(train // 8)
     assert "Batch" not in data.X
 
 
 def test_a_replicated_experiment_can_be_split_and_says_so(file):
     data = prepare(file(table()), "y", ["kiln"])
-    assert data.X.kiln.iloc[data.train].nunique() == 3
+    assert all(data.X.kiln.iloc[train].nunique() == 3 for train, _ in data.trials[0].folds)
     assert "says little about new settings" in data.notes[-1].text
 
 
@@ -79,7 +84,7 @@ def test_everything_dropped_filled_or_left_out_is_counted(file):
     notes = " ".join(alterations(data.notes))
     for words in ("Dropped 2 rows", "inputs in 3 rows", "out 'run'", "out 'same'", "out 'id'"):
         assert words in notes
-    assert np.isfinite(assessment.metrics(data, {"network": fit(data, "bic")}).value).all()
+    assert np.isfinite(list(assessed(data, "bic").scores().values())).all()
     assert list(prepare(file(frame), "y", ["run", "a"]).X) == ["run", "a"]
 
 
@@ -108,53 +113,48 @@ def test_mistakes_get_one_line(file, settings, message):
 
 def test_scores_importance_and_responses_match_the_truth(file):
     data = prepare(file(table(200)), "y")
-    model = fit(data, "bic")
-    scores = (
-        assessment.metrics(data, {"network": model})
-        .query("split == 'test'")
-        .set_index("metric")
-        .value
-    )
-    y, predicted = data.y.iloc[data.test], model.predict(data.X.iloc[data.test])
-    assert scores.rmse == pytest.approx(metrics.root_mean_squared_error(y, predicted))
-    assert scores.nse == pytest.approx(metrics.r2_score(y, predicted))
-    assert "network beats" in wording.comparison(
-        data, assessed(data, model), assessed(data, fit(data, "linear"))
-    )
-    assert list(importance(data, model.predictor_).index) == ["a", "kiln", "b"]
-    curves = responses(data, model.predictor_, ["a", "kiln"])
+    test = assessed(data, "bic")
+    [(model, rows)], scores = test.parts, test.scores()
+    y, predicted = data.y.iloc[rows], model.predict(data.X.iloc[rows]).prediction
+    assert scores["rmse"] == pytest.approx(metrics.root_mean_squared_error(y, predicted))
+    assert scores["nse"] == pytest.approx(metrics.r2_score(y, predicted))
+    assert "network beats" in wording.comparison(test, assessed(data, "linear"))
+    assert list(importance(data, test).index) == ["a", "kiln", "b"]
+    curves = responses(data, model, ["a", "kiln"])
     assert np.std(curves["a"].y - curves["a"].index ** 2) < 0.1
     assert curves["kiln"].y["oil"] - curves["kiln"].y["gas"] == pytest.approx(1, abs=0.1)
 
 
-def test_log_loss_matches_scikit_learn(file):
+def test_scores_for_classes_match_scikit_learn(file):
     data = prepare(file(table()), "kiln")
-    model = fit(data, "linear")
-    expected = metrics.log_loss(data.y[data.test], model.predict_proba(data.X.iloc[data.test]))
-    assert assessed(data, model).error() == pytest.approx(expected)
+    test = assessed(data, "linear")
+    rows, scores, rarest = test.rows, test.scores(), data.y.value_counts().index[-1]
+    chances = rows.filter(like="p(")
+    assert scores["log_loss"] == pytest.approx(metrics.log_loss(rows.observed, chances))
+    auc = metrics.roc_auc_score(rows.observed, chances, multi_class="ovr")
+    [recall] = metrics.recall_score(rows.observed, rows.prediction, labels=[rarest], average=None)
+    assert (scores["auc"], scores["recall"]) == pytest.approx((auc, recall))
 
 
 @pytest.mark.parametrize("method", ["auto", "bic"])
 def test_says_plainly_when_a_line_is_enough(file, method):
     frame = table()
     data = prepare(file(frame.assign(y=frame.a + np.sin(np.arange(80)))), "y")
-    assert "does not" in wording.comparison(
-        data, *(assessed(data, fit(data, m)) for m in (method, "linear"))
-    )
+    assert "does not" in wording.comparison(assessed(data, method), assessed(data, "linear"))
 
 
 @pytest.mark.parametrize("target", ["$a_$", "<b>x</b>"])
 def test_odd_names_stay_text(file, target):
     frame = table().rename(columns={"a": "=1+1", "y": "$a_$", "kiln": "<b>x</b>"})
     data = prepare(file(frame), target)
-    model = fit(data, "bic")
-    test, rises = assessed(data, model), importance(data, model.predictor_)
+    test = assessed(data, "linear")
+    rises = importance(data, test)
     with plt.style.context(STYLE):
         for figure in (
             plots.agreement(test),
             plots.reliability(test),
             plots.importance(rises),
-            plots.responses(responses(data, model.predictor_, rises.index), target),
+            plots.responses(responses(data, test.parts[0][0], rises.index), target),
         ):
             figure.canvas.draw()  # as mathematics, $a_$ would raise
             plt.close(figure)
@@ -176,7 +176,7 @@ def test_a_saved_model_predicts_the_same_for_every_row_in_order(
     model = fit(data, ["auto", "bic", "linear"][seed % 3])
     model.save(tmp_path / "out/model.json")
     new = table(9, seed + 1)
-    new.loc[2, "a"], new.loc[3, "a"] = np.nan, 50
+    new.loc[2, ["a", "y"]], new.loc[3, ["a", "y"]] = np.nan, 50
     expected = model.predict_table(new)
     assert load_model(tmp_path / "out/model.json").predict(new).equals(expected)
     found = predict_files(

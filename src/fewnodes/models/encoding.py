@@ -1,6 +1,6 @@
 """From a user's columns to the scaled numbers that a network reads."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import combinations_with_replacement, pairwise
 
@@ -167,7 +167,7 @@ class Encoding:
         single = np.vstack([each.repeat(plain, axis=0), each.repeat(ramps, axis=0)])
         return np.vstack([single, *(single[i] + single[j] for i, j in self.products)])
 
-    def narrowed(self, features: Sequence[int]) -> "Encoding":
+    def narrowed(self, features: np.ndarray) -> "Encoding":
         """The encoding of these features alone, which leave out whole columns, or products."""
         single = [int(i) for i in features if i < len(self.centre)]
         pairs = [self.products[i - len(self.centre)] for i in features[len(single) :]]

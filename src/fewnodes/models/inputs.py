@@ -33,6 +33,8 @@ def as_labels(values: pd.Series) -> pd.Series:
 
 def as_floats(values: pd.Series) -> np.ndarray:
     """Values as floats with NaN for empty cells, or an error that names the first bad cell."""
+    if values.dtype == float and not (abs(numbers := values.to_numpy()) >= 1e100).any():
+        return numbers  # the usual case, quickly
     given = values if pd.api.types.is_numeric_dtype(values) else as_labels(values)
     parsed = pd.to_numeric(given, errors="coerce").to_numpy(float, na_value=np.nan)
     if (bad := given.notna().to_numpy() & ~(np.abs(parsed) < 1e100)).any():
@@ -88,10 +90,10 @@ def why_useless(values: pd.Series, ids: bool = True) -> str | None:
             return CONSTANT
         names_rows = text.nunique() > max(ID_SHARE * text.count(), MANY - 1)
     else:
-        known, name = pd.Series(numbers).dropna(), str(values.name)
-        if _constant(known.unique()):
+        known, name = numbers[~np.isnan(numbers)], str(values.name)
+        if _constant(distinct := np.unique(known)):
             return CONSTANT
-        serial = known.is_unique and not (known % 1).any()
+        serial = len(distinct) == len(known) and not (known % 1).any()
         dense = known.max() - known.min() < ID_SPAN * len(known)
         names_rows = serial and bool(ID.search(name) or (dense and NUMBERING.search(name)))
     return NAMES_ROWS if ids and names_rows else None

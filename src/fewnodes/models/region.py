@@ -7,6 +7,7 @@ import numpy as np
 
 MOST_FEATURES, MOST_ROWS = 40, 5000
 HALVINGS, CELL_ROWS = 4, 5  # a cell is halved while each half has this many rows for each feature
+ROUNDS = 3  # in which each row moves to the nearest centre
 SHARED = 0.02  # the share of all rows' covariance that each cell adds to its own
 BLUR, BINARY_BLUR = 0.002, 0.25  # the least variance of a number, and of a feature with two values
 FOLDS, TYPICAL = 5, 0.99  # a cell reaches as far as this share of held-out rows lie
@@ -54,6 +55,12 @@ def _cells(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     cells = [x]
     for _ in range(HALVINGS):
         cells = [half for cell in cells for half in _halves(cell)]
+    for _ in range(ROUNDS):  # a straight cut may join two arms of a curve, which this undoes
+        centres = np.array(
+            [cell.mean(axis=0) for cell in cells if len(cell) >= CELL_ROWS] or [x[0]]
+        )
+        nearest = ((centres**2).sum(axis=1) - 2 * x @ centres.T).argmin(axis=1)
+        cells = [x[nearest == k] for k in np.unique(nearest)]
     axes = [np.linalg.cholesky(np.linalg.inv(_covariance(cell) + blur)) for cell in cells]
     return np.array([cell.mean(axis=0) for cell in cells]), np.array(axes)
 

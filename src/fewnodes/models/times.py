@@ -20,6 +20,8 @@ SAMPLE, MOSTLY = 50, 0.8  # cells that are looked at, and the share of them that
 
 def date_order(values: pd.Series) -> str:
     """Which of ORDERS a column's dates are read in. Empty if it does not hold dates."""
+    if values.dtype.kind in "iuf" and not (values.to_numpy(float, na_value=0) > 1.9e7).any():
+        return ""  # the usual case, quickly
     known = values.dropna()
     sample = [str(cell).strip() for cell in known.iloc[:: len(known) // SAMPLE + 1]]
     forms = [COMPACT] if values.dtype.kind in "iuf" else [COMPACT, DATE, MONTH]

@@ -64,7 +64,8 @@ def _logarithmic(ax: Axes, *sides: str) -> None:
         ax.set(**{f"{side}scale": "log"})
         axis = getattr(ax, f"{side}axis")
         low, high = axis.get_data_interval()
-        axis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5)))
+        steps = (1,) if high > 100 * low else (1, 2, 5) if high > 10 * low else (1, 1.5, 2, 3, 5, 7)
+        axis.set_major_locator(LogLocator(subs=steps))
         axis.set_major_formatter("{x:,.10g}")
         axis.set_minor_locator(NullLocator())
 
@@ -99,8 +100,8 @@ def reliability(test: Assessment, log: bool = False) -> Figure:
         rows = test.rows.sort_values("prediction").iloc[:: len(test.rows) // MOST + 1]
         rank, held = np.arange(len(rows)) + 1, test.hits[rows.index]
         ax.fill_between(rank, rows.lower, rows.upper, alpha=0.2, label=f"{test.level:.0%} interval")
-        ax.plot(rank[held], rows.observed[held], ".", c="C0", label="observed, inside")
-        ax.plot(rank[~held], rows.observed[~held], "x", c="C1", label="observed, outside")
+        ax.plot(rank[held], rows.observed[held], ".", c="C0", label="observed, within it")
+        ax.plot(rank[~held], rows.observed[~held], "x", c="C1", label="observed, beyond it")
         ax.set(xlabel="test rows, in order of prediction", ylabel=_short(test.target), xticks=[])
         if log and rows.lower.min() > 0:
             _logarithmic(ax, "y")
@@ -118,9 +119,10 @@ def importance(rises: pd.Series) -> Figure:
     return figure
 
 
-def responses(curves: dict[str, pd.DataFrame], target: str) -> Figure:
+def responses(curves: dict[str, pd.DataFrame], target: str, log: bool = False) -> Figure:
     """A panel for each input, all on one scale. Of many classes, the first seven are drawn."""
-    down, across = -(-len(curves) // 3), min(len(curves), 3)
+    down = -(-len(curves) // 3)
+    across = 2 if len(curves) == 4 else min(len(curves), 3)
     size = (min(9, 2 + 3 * across), 0.5 + 2.5 * down)
     figure, axes = plt.subplots(down, across, figsize=size, sharey=True, squeeze=False)
     for ax, (name, curve) in zip(axes.flat, curves.items(), strict=False):
@@ -136,6 +138,8 @@ def responses(curves: dict[str, pd.DataFrame], target: str) -> Figure:
                 AutoDateLocator(minticks=2, maxticks=5) if dated else MaxNLocator(4)
             )
         ax.set_xlabel(_short(name))
+    if log:
+        _logarithmic(axes.flat[0], "y")
     for ax in axes.flat[len(curves) :]:
         ax.remove()
     if classes := curve.shape[1] > 1:

@@ -70,7 +70,7 @@ def write(*paragraphs: str) -> None:
 
 def write_table(frame: pd.DataFrame) -> None:
     """Display a table without its index. It too may hold a user's own words."""
-    html = frame.to_html(index=False, classes="tex2jax_ignore mathjax_ignore")
+    html = frame.to_html(index=False, classes="written tex2jax_ignore mathjax_ignore")
     display({"text/html": html, "text/plain": frame.to_string(index=False)}, raw=True)
 
 

@@ -25,12 +25,13 @@ def fit(
     nodes: int | None = None,
     rows: np.ndarray | None = None,
     most: int | None = None,
+    n_jobs: int = -1,
 ) -> NetworkEstimator:
     """An estimator fitted to these `rows`, by default all, or to a random `most` of them."""
     rows = np.arange(len(data.y)) if rows is None else rows
     rows = np.sort(np.random.default_rng(data.seed).permutation(rows)[:most])
     kind = NetworkClassifier if data.classify else NetworkRegressor
-    estimator = kind(method, data.seed, drop_ids=False, nodes=nodes, drop_slips=False)
+    estimator = kind(method, data.seed, n_jobs, drop_ids=False, nodes=nodes, drop_slips=False)
     groups = None if data.groups is None else data.groups.iloc[rows]
     return estimator.fit(data.X.iloc[rows], data.y.iloc[rows], groups)
 

@@ -1,19 +1,24 @@
 """All that the report on a table rests on: the models, their tests and their scores."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from fewnodes.jobs.pool import mapped
 from fewnodes.jobs.progress import Progress
 from fewnodes.models.model import Model
 from fewnodes.models.table.assessment import Assessment, error, fit, misses, widened
 from fewnodes.models.table.dataset import Dataset
 from fewnodes.models.table.estimators import NetworkEstimator
 from fewnodes.models.table.methods import chosen_method
+from fewnodes.models.trainers.blas import one_thread
 
 SIDE_ROWS = 3000  # the most for the small network, if it is not the model that was asked for
+SIDE_BY_SIDE = 50_000  # cells, up to which whole designs share the cores, and not their networks
 METRICS = ["model", "split", "metric", "value", "low", "high"]
 
 
@@ -38,26 +43,21 @@ class Findings:
     ) -> Self:
         """Each design is run on all rows, and again from the start for every fold of a trial."""
         chosen_method(method, nodes)
-        designs = {"network": (method, nodes, None), "linear": ("linear", None, None)}
+        designs: dict[str, tuple] = {"network": (method, nodes, None)}
+        designs["linear"] = ("linear", None, None)
         if method != "bic" and nodes is None:
             designs["bic"] = ("bic", None, SIDE_ROWS)
 
-        def run(name: str, rows: np.ndarray | None = None) -> NetworkEstimator:
-            method, nodes, most = designs[name]
-            estimator = fit(data, method, nodes, rows, most)
-            if progress and name == "network":
-                progress(1)
-            return estimator
-
-        fitted, tests, folds = {name: run(name) for name in designs}, {}, {}
-        for name, estimator in fitted.items():
-            whole = [(estimator.predictor_, np.arange(len(data.y)))]
-            tests[name, "train"] = Assessment(data, whole, data.units)
-        for trial in data.trials:
-            for name in [name for name in designs if trial.name == "test" or name != "bic"]:
-                own = folds[name, trial.name] = [(run(name, a), b) for a, b in trial.folds]
-                parts = [(estimator.predictor_, rows) for estimator, rows in own]
-                tests[name, trial.name] = Assessment(data, parts, trial.units)
+        fitted, folds = _run(data, designs, progress)
+        every = np.arange(len(data.y))
+        tests = {
+            (name, "train"): Assessment(data, [(estimator.predictor_, every)], data.units)
+            for name, estimator in fitted.items()
+        }
+        units = {trial.name: trial.units for trial in data.trials}
+        for (name, split), own in folds.items():
+            parts = [(estimator.predictor_, rows) for estimator, rows in own]
+            tests[name, split] = Assessment(data, parts, units[split])
         small = "bic" if "bic" in designs else "network"
         fitted["bic"] = fitted[small]
         tests |= {("bic", split): tests[small, split] for split in ("train", "test")}
@@ -81,6 +81,32 @@ class Findings:
     def score(self, metric: str, split: str = "test", model: str = "network") -> pd.Series:
         """Its `value`, and the `low` and `high` ends of its range."""
         return self.metrics.set_index(METRICS[:3]).loc[(model, split, metric)]
+
+
+def _run(data: Dataset, designs: dict[str, tuple], progress: Progress) -> tuple[dict, dict]:
+    """Each design's estimator of all rows; and by design and trial, each fold's with its rows."""
+    jobs: list[tuple] = [(name, "", None, None) for name in designs]
+    for trial, name in product(data.trials, designs):
+        if trial.name == "test" or name != "bic":
+            jobs += [(name, trial.name, *fold) for fold in trial.folds]
+    together = data.X.size <= SIDE_BY_SIDE
+
+    def run(name: str, _: str, train: np.ndarray | None, __: object) -> NetworkEstimator:
+        method, nodes, most = designs[name]
+        estimator = fit(data, method, nodes, train, most, n_jobs=1 if together else -1)
+        if progress and name == "network":
+            progress(1)
+        return estimator
+
+    fitted, folds = {}, defaultdict(list)
+    with one_thread():
+        results = mapped(run, jobs, None if together else 1)
+    for (name, split, _, test), estimator in zip(jobs, results, strict=True):
+        if split:
+            folds[name, split].append((estimator, test))
+        else:
+            fitted[name] = estimator
+    return fitted, folds
 
 
 def designs_needed(data: Dataset) -> int:

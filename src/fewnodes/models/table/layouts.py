@@ -39,7 +39,7 @@ def columns(data: Dataset) -> pd.DataFrame:
             held = listed(sorted(as_labels(values).dropna().unique()), most=6)
         else:
             ends = pd.Series(numbers).agg(["min", "max"])
-            held = " to ".join(map(as_date if holds_dates(values) else "{:g}".format, ends))
+            held = " to ".join(map(as_date if holds_dates(values) else "{:,.7g}".format, ends))
         role = "target" if values is data.y else "input"
         rows.append((name, role, held, values.nunique(), values.isna().sum()))
     return pd.DataFrame(rows, columns=["Column", "Role", "Values", "Distinct", "Empty"])

@@ -142,7 +142,8 @@ def _shares(problem: Problem, held_out: np.ndarray, names: Sequence[str]) -> np.
     def loss(shares: np.ndarray) -> float:
         return problem.misfit(held_out @ shares) + PULL * np.sum((shares - even) ** 2)
 
-    return minimize(loss, even, bounds=[(0, None)] * count).x
+    bounds = [(0.01, None)] + [(0, None)] * (count - 1)  # even of noise, some model must remain
+    return minimize(loss, even, bounds=bounds).x
 
 
 def _single(learner: Learner, network: Network, table: pd.DataFrame, spread: float = 1) -> Choice:

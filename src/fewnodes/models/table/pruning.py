@@ -95,7 +95,7 @@ def _dispensable(learner: Learner, fit: Fit) -> list[np.ndarray]:
     price = log(count) * (width if fit.nodes else max(width - 1, 1))  # of one feature
     products = np.eye(len(owners), dtype=bool)[fit.features >= problem.plain]
     groups = [(own, fit.charge) for own in owners.T] + [(own, 0.0) for own in products]
-    kept, drops = np.ones(len(owners), bool), []
+    kept, drops = np.ones(len(owners), bool), list[np.ndarray]()
     while True:
         offers = []
         for group, charge in groups:

@@ -223,7 +223,7 @@ def methods(found: Findings) -> str:
         logs and f"The marginal likelihood favoured the logarithm of {listed(logs)}.",
         f"The final model is {named(model)}, trained on all rows.",
         model.method != "linear" and _design(model),
-        f"Training used {' and '.join(model.trainers_)}.",
+        f"Training used {', and '.join(model.trainers_)}.",
         saved.floor is not None and "Predictions below zero were set to zero.",
         saved.band
         and f"The {saved.level:.0%} prediction intervals are quantiles of cross-validated errors.",

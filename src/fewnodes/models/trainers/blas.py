@@ -6,22 +6,14 @@ from threading import Lock
 
 from threadpoolctl import threadpool_limits
 
-_lock, _limit = Lock(), ExitStack()
-_holders = 0
+_owner = Lock()
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """The limit is the whole process's, so the first to enter sets it and the last restores it."""
-    global _holders
-    with _lock:
-        if not _holders:
-            _limit.enter_context(threadpool_limits(1, user_api="blas"))
-        _holders += 1
-    try:
+    """The limit is the whole process's, so of overlapping fits only the first sets and lifts it."""
+    with ExitStack() as stack:
+        if _owner.acquire(blocking=False):
+            stack.callback(_owner.release)
+            stack.enter_context(threadpool_limits(1, user_api="blas"))
         yield
-    finally:
-        with _lock:
-            _holders -= 1
-            if not _holders:
-                _limit.close()
