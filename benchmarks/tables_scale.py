@@ -1,6 +1,7 @@
-"""The concrete benchmark of the literature, and time and memory on a large simulated table.
+"""The literature's concrete benchmark, steadiness over seeds, and time and memory when simulated.
 
 python benchmarks/tables_scale.py concrete
+python benchmarks/tables_scale.py seeds
 python benchmarks/tables_scale.py large [ROWS [METHOD]]
 python benchmarks/tables_scale.py command [ROWS]
 """
@@ -21,6 +22,9 @@ from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit
 from fewnodes import NetworkRegressor
 from fewnodes.data import shipped
 from fewnodes.models.metrics import covered
+from fewnodes.models.table.dataset import prepare
+from fewnodes.models.table.findings import Findings
+from fewnodes.models.table.wording import ranged
 
 
 def concrete():
@@ -42,6 +46,19 @@ def concrete():
         held = np.mean(coverages)
         spread = np.std(errors, ddof=1) / len(errors) ** 0.5
         print(f"{name}: {np.mean(errors):.2f} ± {spread:.2f} MPa, coverage {held:.1%}")
+
+
+def seeds():
+    """How the size that BIC chooses, and a small table's score, move with the seed."""
+    X = shipped.load("concrete")
+    y, unused = X.pop("compressive_strength"), range(100, 112)  # in setting the rule for the size
+    tables = [NetworkRegressor("bic", seed).fit(X, y).candidates_ for seed in unused]
+    print("nodes on concrete:", [table.nodes[table.chosen].item() for table in tables])
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        X.assign(y=y).sample(45, random_state=0).to_csv("table.csv", index=False)
+        for seed in range(5):
+            score = Findings.of(prepare("table.csv", "y", seed=seed)).score("nse")
+            print(f"R² on 45 of its rows: {ranged(score)}")
 
 
 def large(rows="100000", method="auto"):
@@ -66,4 +83,5 @@ def command(rows="100000"):
 
 
 if __name__ == "__main__":
-    {"concrete": concrete, "large": large, "command": command}[sys.argv[1]](*sys.argv[2:])
+    jobs = {"concrete": concrete, "seeds": seeds, "large": large, "command": command}
+    jobs[sys.argv[1]](*sys.argv[2:])

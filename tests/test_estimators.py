@@ -53,7 +53,7 @@ def test_bic_finds_the_true_size_in_any_unit():
     X, y = table()
     metres, feet = (NetworkRegressor("bic").fit(X * k, y * k) for k in (1, 35.3147))
     assert [m.predictor_.networks[0].shape for m in (metres, feet)] == ["2-2-1"] * 2
-    assert metres.candidates_.nodes.max() == 2 + growth.PATIENCE
+    assert metres.candidates_.nodes.max() in range(2 + growth.PATIENCE, 3 + growth.MOST_PATIENCE)
     assert feet.predict(X * 35.3147) == pytest.approx(metres.predict(X) * 35.3147, rel=1e-6)
 
 

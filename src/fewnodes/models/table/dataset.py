@@ -144,6 +144,8 @@ def _target(values: pd.Series, task: str) -> tuple[pd.Series, bool]:
         return pd.Series(as_floats(values), values.index, name=name), False
     if distinct > len(values) / 2:
         raise InputError(f"{name!r} has a different class in most rows. Choose another target.")
+    if values.value_counts().iloc[1] < 2:
+        raise InputError(f"{name!r} has no second class with two rows. Add rows of one.")
     return as_labels(values), True
 
 

@@ -11,14 +11,17 @@ from fewnodes.models.table import pruning
 from fewnodes.models.table.learner import Learner
 from fewnodes.models.table.problem import Problem
 from fewnodes.models.table.pruning import CURVATURE_ROWS, Fit
-from fewnodes.network import Network
 
 SIZES = (*range(11), 12, 14, 16, 20, 24, 28, 32)  # hidden nodes that are tried, in turn
-PATIENCE = 3  # sizes past the lowest BIC
+PATIENCE, MOST_PATIENCE = 3, 6  # sizes past the lowest BIC, if the last is clearly worse and if not
 MARGIN = 2  # a BIC difference below this is no evidence for the larger network
-FRESH, GROWN, STEPS = 2, 2, 40  # starts from scratch and from the size before, and their training
-FEW = 4  # nodes, past which one fresh start is enough
-NEW_OUTPUT = 0.1  # a new node's output weights shrink by this, so that it spoils nothing at first
+FEW, FRESH = 4, 2  # up to so many nodes, so many starts from scratch compete with a grown network
+TRIED, SPREAD, NEW_OUTPUT = 256, 1.5, 0.01  # random nodes, their weights, and a new one's output
+SWEEPS, REACH = 3, 5  # and the sizes that each one visits
+GROWN, STEPS = 2, 40  # starts from a smaller network, and the training of any start
+# In standard errors: a BIC that is clearly worse, one that may yet be chosen, and a trend that is
+# as good as its lowest. They were set for a steady choice on the concrete table.
+CLEAR, PLAUSIBLE, NEAR = 2, 3, 0.75
 
 
 class Growth(NamedTuple):
@@ -46,29 +49,71 @@ def grow(learner: Learner, nodes: int | None, prune: bool) -> Growth:
         if nodes is None and last.free > count / 2:
             break
         fits.append(last)
-        lowest = min(fits, key=lambda fit: fit.bic).nodes
-        if nodes is None and SIZES.index(size) - SIZES.index(lowest) >= PATIENCE:
+        if nodes is None and _past_the_best(fits):
             break
-    for i in range(len(fits) - 1, 0, -1):  # a larger network may have found what a smaller missed
-        if fits[i - 1].nodes and fits[i].bic < fits[i - 1].bic + fits[i].free:
-            smaller = _smaller(learner, fits[i], fits[i - 1].nodes, prune)
-            fits[i - 1] = min(fits[i - 1], smaller, key=lambda fit: fit.bic)
+    if nodes is None:
+        _polish(learner, fits, features, prune)
     table = pd.DataFrame([_row(fit, problem) for fit in fits])
     table["bic"] -= table["bic"].min()  # differences do not depend on the target's unit
     chosen = _smallest(fits) if nodes is None else len(fits) - 1
     return Growth(fits, table.assign(chosen=table.index == chosen))
 
 
+def _past_the_best(fits: list[Fit]) -> bool:
+    best = min(fits, key=lambda fit: fit.bic)
+    past = SIZES.index(fits[-1].nodes) - SIZES.index(best.nodes)
+    clearly = fits[-1].bic - best.bic > CLEAR * _chance(fits[-1], best)
+    return past >= (PATIENCE if clearly else MOST_PATIENCE)
+
+
+def _polish(learner: Learner, fits: list[Fit], features: np.ndarray, prune: bool) -> None:
+    """Sweep down and up around the best size: a neighbour may have found what a size missed."""
+    for sweep in range(SWEEPS):
+        best = min(fits, key=lambda fit: fit.bic)
+        top = min([fit.bic for fit in fits].index(best.bic) + 1, len(fits) - 1)
+        places = [i for i in range(max(top - REACH, 0), top) if fits[i].nodes]
+        for i in places if sweep % 2 else reversed(places):
+            if sweep % 2:
+                i, found = (
+                    i + 1,
+                    _grown(learner, fits[i], features, fits[i + 1].nodes, prune, sweep),
+                )
+            else:
+                found = _smaller(learner, fits[i + 1], fits[i].nodes, prune)
+            fits[i] = min(fits[i], found, key=lambda fit: fit.bic)
+
+
 def _larger(learner: Learner, last: Fit, features: np.ndarray, size: int, prune: bool) -> Fit:
-    """The best network of this size. Fresh starts may bring back an input that was dropped."""
-    seeds = range(size * (FRESH + GROWN), (size + 1) * (FRESH + GROWN))
-    starts = learner.narrowed(features).shallow([size], seeds[: FRESH if size <= FEW else 1])
-    fits = [_best(learner, features, starts, prune)]
-    if last.nodes:
-        added = learner.narrowed(last.features).shallow([size - last.nodes], seeds[FRESH:], 2)
-        starts = [_joined(last.network, more) for more in added]
-        fits.append(_best(learner, last.features, starts, prune, settle=0))
+    """The best network of this size, from the one before and, while it is small, from scratch."""
+    fits = [_grown(learner, last, features, size, prune, 0)] if last.nodes else []
+    if size <= FEW:
+        starts = learner.narrowed(features).shallow([size], range(size * FRESH, (size + 1) * FRESH))
+        fits.append(_best(learner, features, starts, prune))
     return min(fits, key=lambda fit: fit.bic)
+
+
+def _grown(
+    learner: Learner, fit: Fit, features: np.ndarray, size: int, prune: bool, seed: int
+) -> Fit:
+    """`fit` with every input again, and with the random nodes that best fit its errors."""
+    network, problem = fit.network, learner.problem
+    x, y = problem.x[:CURVATURE_ROWS, features], problem.y[:CURVATURE_ROWS]
+    first = np.zeros((len(features), fit.nodes))
+    first[np.isin(features, fit.features)] = network.weights[0]
+    _, nodes, outputs = replace(network, weights=[first, network.weights[1]]).layers(x)
+    generator = np.random.default_rng([learner.seed, size, seed])
+    weights = generator.normal(0, SPREAD / len(features) ** 0.5, (len(features), TRIED))
+    biases = -np.einsum("ij,ji->i", x[generator.integers(len(x), size=TRIED)], weights)
+    tried, known = np.tanh(x @ weights + biases), np.linalg.qr(np.c_[nodes, x, np.ones(len(x))])[0]
+    tried -= known @ (known.T @ tried)
+    gains = ((tried.T @ (y - outputs)) ** 2).sum(axis=1) / ((tried**2).sum(axis=0) + 1e-6)
+    added, starts = size - fit.nodes, []
+    second = np.vstack([network.weights[1], np.full((added, y.shape[1]), NEW_OUTPUT)])
+    for new in np.resize(np.argsort(-gains), (GROWN, added)):
+        layers = [np.hstack([first, weights[:, new]]), second]
+        offsets = [np.append(network.biases[0], biases[new]), network.biases[1]]
+        starts.append(replace(network, weights=layers, biases=offsets))
+    return _best(learner, features, starts, prune, settle=0)
 
 
 def _smaller(learner: Learner, fit: Fit, size: int, prune: bool) -> Fit:
@@ -92,22 +137,26 @@ def _best(learner: Learner, features: np.ndarray, starts: list, prune: bool, **h
     return pruning.pruned(learner, fit) if prune else fit
 
 
-def _joined(network: Network, more: Network) -> Network:
-    first = np.hstack([network.weights[0], more.weights[0]])
-    second = np.vstack([network.weights[1], NEW_OUTPUT * more.weights[1]])
-    biases = [np.append(network.biases[0], more.biases[0]), network.biases[1]]
-    return Network([first, second], biases, network.activation, network.output)
+def _chance(fit: Fit, best: Fit) -> float:
+    """The standard error of the difference between two BICs (Vuong, 1989), or else MARGIN."""
+    return max(np.std(fit.deviances - best.deviances) * len(fit.deviances) ** 0.5, MARGIN)
 
 
 def _smallest(fits: list[Fit]) -> int:
-    """The first fit whose BIC exceeds the lowest by less than chance would make it."""
-    best = min(fits, key=lambda fit: fit.bic)
+    """The first fit whose BIC exceeds the lowest by less than chance would make it.
 
-    def close(fit: Fit) -> bool:
-        error = np.std(fit.deviances - best.deviances) * len(fit.deviances) ** 0.5  # Vuong's
-        return fit.bic - best.bic < max(MARGIN, error)
-
-    return next(i for i, fit in enumerate(fits) if close(fit))
+    A larger network's BIC also has the luck of its training, so there a smooth trend decides.
+    """
+    bics = np.array([fit.bic for fit in fits])
+    best = int(bics.argmin())
+    bics, errors = bics - bics[best], np.array([_chance(fit, fits[best]) for fit in fits])
+    if fits[best].nodes <= FEW:
+        return int((bics < errors).argmax())
+    roots = np.sqrt([fit.nodes for fit in fits])
+    trend = np.polyval(np.polyfit(roots[roots > 1], bics[roots > 1], 2), roots)
+    plausible = bics < PLAUSIBLE * errors
+    close = trend <= trend[plausible].min() + NEAR * np.median(errors[roots > 1])
+    return min(int((plausible & close).argmax()), best)
 
 
 def _row(fit: Fit, problem: Problem) -> dict:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fewnodes.errors import InputError
+from fewnodes.models.inputs import why_useless
 from fewnodes.models.table import splits
 from fewnodes.models.table.splits import Clock, Folds
 
@@ -52,7 +53,11 @@ def plan(
 
 def _usable(X: pd.DataFrame, y: pd.Series, folds: Folds) -> Folds:
     """The folds that leave something to learn. A large table needs only the first of them."""
-    inputs, targets = splits.codes(X), splits.codes(y.to_frame())
-    folds = [fold for fold in folds if np.ptp(inputs[fold[0]]) and np.ptp(targets[fold[0]])]
+
+    def teaches(rows: np.ndarray) -> bool:
+        idle = all(why_useless(own.iloc[rows], ids=False) for _, own in X.items())
+        return y.iloc[rows].nunique() > 1 and not idle
+
+    folds = [fold for fold in folds if teaches(fold[0])]
     tested = np.cumsum([len(test) for _, test in folds])
     return folds if len(y) <= SMALL else folds[: np.searchsorted(tested, ENOUGH) + 1]

@@ -60,6 +60,8 @@ def verdict(found: Findings) -> list[str]:
 
 def _grade(skill: float, least: float) -> str:
     """In words, a skill that is 1 when perfect and 0 when guessing, and the `least` it may be."""
+    if pd.isna(skill):
+        return "with a skill that these test rows are too alike to show"
     if not least > 0:
         return "no better than a guess, as far as these rows can show"
     return next(word for word, bar in GRADES.items() if skill >= bar)
@@ -198,7 +200,7 @@ def _design(model: NetworkEstimator) -> str:
         return (
             "Hidden tanh nodes were added to a linear model (after Sureerattanan and Phien), "
             "inputs were dropped where that lowered the extended Bayesian information criterion, "
-            "and the smallest model within one standard error of the lowest criterion was kept."
+            "and the smallest model whose criterion was within chance of the lowest was kept."
         )
     search = "a genetic algorithm" if model.method == "ga" else "a designed search"
     return (
