@@ -164,7 +164,7 @@ def report():
     """Our mean loss, and its ratio to each peer's, with geometric means."""
     results = pd.read_csv(RESULTS)
     losses = results.pivot_table("loss", "table", "model").reindex(columns=list(MODELS))
-    seconds = results[results.split == 0].pivot_table("seconds", "table", "model")
+    seconds = results[results.split == 0].pivot(index="table", columns="model").seconds
     ratios = losses[list(PEERS)].rdiv(losses.fewnodes, axis=0).add_prefix("/ ")
     ratios["time / mlp"] = seconds.fewnodes / seconds.mlp
     for (label, members), classify in ((s, c) for c in (False, True) for s in SETS.items()):
