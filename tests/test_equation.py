@@ -4,6 +4,7 @@ import ctypes
 import shutil
 import subprocess
 from functools import cache
+from unittest.mock import Mock
 
 import ironcalc
 import numpy as np
@@ -139,8 +140,7 @@ def test_the_text_of_a_quadratic_gives_its_predictions():
 
 def test_a_forecaster_is_written_lead_by_lead(tmp_path):
     X = pd.DataFrame({"flow(t)": np.arange(20.0), "flow(t-1)": np.arange(20.0) % 7})
-    river = object.__new__(RiverModel)
-    river.leads = [1, 3]
+    river = Mock(RiverModel, leads=[1, 3])
     river.predictors = [
         NetworkRegressor("linear").fit(X, (X @ [k, -9]).rename(f"flow(t+{k})")).predictor_
         for k in river.leads

@@ -212,6 +212,12 @@ def test_ticks_and_booleans_are_two_levels_however_they_are_spelt(no, yes):
     assert not found.filled.any() and not found.outside.any()
 
 
+def test_several_marks_are_one_tick():
+    X = pd.DataFrame({"done": ["x", None, "X", "", "✓", None] * 3})
+    found = NetworkRegressor("linear").fit(X, [5, 1] * 9).predict_table(X)
+    assert found.prediction.tolist() == pytest.approx([5, 1] * 9) and not found.filled.any()
+
+
 def test_a_tick_is_no_gap_and_can_be_the_target():
     data = prepare(TABLES / "tick.csv", "y")
     assert not [note for note in data.notes if note.kind in ("missing", "filled")]

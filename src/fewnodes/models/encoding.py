@@ -217,7 +217,7 @@ def _describe(values: pd.Series, ramps: int, log: bool) -> Column:
             f"Column {name!r} has {len(levels):,} levels, past the limit of {MAX_LEVELS}. "
             "Merge the rare ones or leave the column out."
         )
-    if len(levels) == 1:
-        return Column(name, [EMPTY, *levels], switch=True)
+    if inputs.is_tick(values):
+        return Column(name, [EMPTY, text.mode()[0]], switch=True)
     switch = len(levels) == 2 and levels[0].casefold() in NO and levels[1].casefold() in YES
     return Column(name, levels, gaps=bool(text.isna().any()), switch=switch)

@@ -75,6 +75,14 @@ def as_quantity(values: pd.Series) -> np.ndarray | None:
     return as_floats(values) if holds_numbers(values) else None
 
 
+def is_tick(values: pd.Series) -> bool:
+    """Whether text has empty cells, and otherwise one mark, or several spellings of yes."""
+    if values.dtype.kind != "O" or not (text := as_labels(values)).hasnans:
+        return False
+    marks = {mark.casefold() for mark in text.dropna().unique()}
+    return len(marks) == 1 or (bool(marks) and marks <= set(YES))
+
+
 def with_ticks(frame: pd.DataFrame) -> pd.DataFrame:
     """`frame`, in which a column of nothing but ones and empty cells has become text."""
     numbers = frame.select_dtypes("number")

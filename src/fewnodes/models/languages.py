@@ -130,7 +130,7 @@ static inline int like(const char *a, const char *b) {
     forms = Python.forms | {
         "if": "({} ? {} : {})",
         "or": "{} || {}",
-        "no text": "!*{}",
+        "no text": "{}[0] == 0",
         "is": "!strcmp({}, {})",
         "is like": "like({}, {})",
         "max": "fmax({}, {})",

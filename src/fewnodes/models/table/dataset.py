@@ -17,6 +17,7 @@ from fewnodes.models.inputs import (
     as_floats,
     as_labels,
     holds_dates,
+    is_tick,
     why_useless,
     with_ticks,
 )
@@ -62,7 +63,7 @@ def prepare(
     if not target:
         raise InputError(f"Give the target, which is one of {listed(list(frame))}.")
     target, group = find_column(frame, target), group and find_column(frame, group)
-    ticks = [name for name, values in frame.items() if _is_tick(values)]
+    ticks = [name for name, values in frame.items() if is_tick(values)]
     if target in ticks:
         frame[target] = frame[target].fillna(UNTICKED)
     if (known := frame[target].count()) < MIN_ROWS:
@@ -90,10 +91,6 @@ def prepare(
     notes += [*left_out, *cautions, *_remarks(X, y, classify, task)]
     notes += _split_remarks(X, y, classify, trials[0])
     return Dataset(X, y, classify, groups, units, trials, seed, notes, cautions)
-
-
-def _is_tick(values: pd.Series) -> bool:
-    return values.dtype.kind == "O" and values.hasnans and values.nunique() == 1
 
 
 def _without_copies(
@@ -162,9 +159,9 @@ def _remarks(X: pd.DataFrame, y: pd.Series, classify: bool, task: str) -> Iterat
             typed, read = as_labels(cell).item(), as_date(as_days(cell, order).item())
             example = "" if typed.startswith(read) else f", and read {typed} as {read}"
             yield Note("assumed", f"Took {name!r} as time{example}.")
-        elif _is_tick(values):
+        elif is_tick(values):
             yield Note("assumed", f"Took {name!r} as a tick: marked and empty are two levels.")
-    if filled := X[[name for name in X if not _is_tick(X[name])]].isna().any(axis=1).sum():
+    if filled := X[[name for name in X if not is_tick(X[name])]].isna().any(axis=1).sum():
         said = f"Filled empty inputs in {counted(filled, 'row')} with training averages."
         yield Note("filled", said)
 

@@ -52,10 +52,8 @@ def design(
         replace(model, encoding=encoding.narrowed(fit.features), networks=[fit.network])
         for fit in choice.sizes
     ]
-    widest = max(network.sizes[0] for network in choice.networks)
-    read = (
-        np.arange(max(widest, len(encoding.centre))) if choice.features is None else choice.features
-    )
+    widest = max(len(encoding.centre), *(network.sizes[0] for network in choice.networks))
+    read = np.arange(widest) if choice.features is None else choice.features
     model.encoding = encoding.narrowed(read)
     model.region = _region(model.encoding, learner.problem.x, read)
     totals = scale.undo(choice.held_out)

@@ -78,27 +78,17 @@ class NetworkEstimator(BaseEstimator):
         if len(y) < 2:
             raise InputError(f"{len(y)} sample(s) cannot be fitted. Add more rows.")
         y, labels = self._checked(y), splits.labels(groups, len(y))
-        self.left_out_ = {c: why for c in given if (why := why_useless(given[c], self.drop_ids))}
-        if ids := [c for c, why in self.left_out_.items() if why == NAMES_ROWS]:
-            said = f"Left out {listed(ids)} as ids; drop_ids=False keeps them."
-            warnings.warn(said, stacklevel=2)
-        frame, classes = given.drop(columns=list(self.left_out_)), self._classes()
-        target, kept = "y" if name is None else str(name), np.ones(len(y), bool)
-        for slip in (
-            slips(frame, None if classes else pd.Series(y, name=target)) if self.drop_slips else []
-        ):
-            kept[slip.row] = False
-            said = f"{slip.sentence(f'data row {slip.row + 1}')} drop_slips=False keeps it."
-            warnings.warn(said, stacklevel=2)
-        seed, workers = (
-            int(check_random_state(self.random_state).randint(2**31)),
-            effective_n_jobs(self.n_jobs),
-        )
+        frame, classes = self._useful(given), getattr(self, "classes_", np.array([])).tolist()
+        target = "y" if name is None else str(name)
+        kept = self._sound(frame, None if classes else pd.Series(y, name=target))
+        seed = int(check_random_state(self.random_state).randint(2**31))
+        workers = effective_n_jobs(self.n_jobs)
         with one_thread():
             folds = splits.inner(frame[kept], y[kept], labels[kept], bool(classes), FOLDS, seed)
             found = design(frame[kept], y[kept], classes, folds, method, seed, workers)
         names = [column.name for column in found.model.encoding.columns]
-        self.left_out_ |= {c: NO_HELP for c in frame if c not in names}
+        unused = [c for c in frame if c not in names]
+        self.left_out_ |= {c: why_useless(frame.loc[kept, c], ids=False) or NO_HELP for c in unused}
         reading = Recipe.of(frame.loc[kept, names], given.attrs)
         self.predictor_ = replace(found.model, target=target, reading=reading)
         self.candidates_, self.sizes_, self.trainers_ = found.table, found.sizes, found.trainers
@@ -113,8 +103,22 @@ class NetworkEstimator(BaseEstimator):
         """`y` as floats, or as positions in `classes_`."""
         raise NotImplementedError
 
-    def _classes(self) -> list:
-        return getattr(self, "classes_", np.array([])).tolist()
+    def _useful(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """`frame` less its constants and ids, which go into `left_out_`."""
+        self.left_out_ = {c: why for c in frame if (why := why_useless(frame[c], self.drop_ids))}
+        if ids := [c for c, why in self.left_out_.items() if why == NAMES_ROWS]:
+            said = f"Left out {listed(ids)} as ids; drop_ids=False keeps them."
+            warnings.warn(said, stacklevel=3)
+        return frame.drop(columns=list(self.left_out_))
+
+    def _sound(self, frame: pd.DataFrame, target: pd.Series | None) -> np.ndarray:
+        """Whether each row is free of slipped cells."""
+        kept = np.ones(len(frame), bool)
+        for slip in slips(frame, target) if self.drop_slips else []:
+            kept[slip.row] = False
+            said = slip.sentence(f"data row {slip.row + 1}")
+            warnings.warn(f"{said} drop_slips=False keeps it.", stacklevel=3)
+        return kept
 
     def _outputs(self, X: Any) -> np.ndarray:
         frame, encoding = self._frame(X), self.predictor_.encoding
@@ -139,11 +143,12 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):
     """Networks for a quantity. `X` is an array, or a DataFrame with text and empty cells.
 
     After `fit`: `predictor_` (the model), `candidates_` (what was tried), `left_out_` (columns,
-    with reasons) and `held_out_` (for each row, a prediction made without it).
+    with reasons, and for "bic" those that it dropped) and `held_out_` (for each row, a prediction
+    made without it). A skewed positive target is modelled by its logarithm if that fits better.
 
     Args:
-        method: "auto" (a blend, the most accurate), "bic" (the smallest network that the data
-            justify), "doe" or "ga" (a searched network), or "linear".
+        method: "auto" (a blend, the most accurate), "bic" (the fewest nodes and inputs that the
+            data justify), "doe" or "ga" (a searched network), or "linear".
         random_state: Seeds the folds and the first weights.
         n_jobs: Threads; -1 is one a core. It changes no result.
         drop_ids: Whether to leave out columns that only name the rows.

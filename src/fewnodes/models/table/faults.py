@@ -13,11 +13,8 @@ from fewnodes.models.inputs import as_labels, as_quantity, why_useless
 from fewnodes.models.table.scales import skewed
 
 LEAST_ROWS, RARE = 10, 0.01  # slips are sought in so many rows, and are at most this share or two
-GAP, FEW_GAP, FEW = (
-    3.0,
-    15.0,
-    8,
-)  # a slip's distance in ranges of the rest, and if they have FEW values
+# A slip's distance, in ranges of the other values; and the same if those are fewer than FEW.
+GAP, FEW_GAP, FEW = 3.0, 15.0, 8
 STRETCH = 2.5  # a ratio of the greatest to the median that makes a column long-tailed
 TAIL = 0.1  # a slipped target lies within this share of either end
 WILD, ODD, PLAUSIBLE = 7, 4, 2.5  # misses of a linear model, in standard deviations

@@ -10,7 +10,7 @@ from fewnodes.criteria import parameter_count
 from fewnodes.models.table import pruning
 from fewnodes.models.table.learner import Learner
 from fewnodes.models.table.problem import Problem
-from fewnodes.models.table.pruning import CURVATURE_ROWS, Fit
+from fewnodes.models.table.pruning import Fit
 
 SIZES = (*range(11), 12, 14, 16, 20, 24, 28, 32)  # hidden nodes that are tried, in turn
 PATIENCE, MOST_PATIENCE = 3, 6  # sizes past the lowest BIC, if the last is clearly worse and if not
@@ -60,7 +60,7 @@ def grow(learner: Learner, nodes: int | None, prune: bool) -> Growth:
 
 
 def _past_the_best(fits: list[Fit]) -> bool:
-    best = min(fits, key=lambda fit: fit.bic)
+    best = _lowest(fits)
     past = SIZES.index(fits[-1].nodes) - SIZES.index(best.nodes)
     clearly = fits[-1].bic - best.bic > CLEAR * _chance(fits[-1], best)
     return past >= (PATIENCE if clearly else MOST_PATIENCE)
@@ -69,18 +69,19 @@ def _past_the_best(fits: list[Fit]) -> bool:
 def _polish(learner: Learner, fits: list[Fit], features: np.ndarray, prune: bool) -> None:
     """Sweep down and up around the best size: a neighbour may have found what a size missed."""
     for sweep in range(SWEEPS):
-        best = min(fits, key=lambda fit: fit.bic)
-        top = min([fit.bic for fit in fits].index(best.bic) + 1, len(fits) - 1)
+        top = min(int(np.argmin([fit.bic for fit in fits])) + 1, len(fits) - 1)
         places = [i for i in range(max(top - REACH, 0), top) if fits[i].nodes]
-        for i in places if sweep % 2 else reversed(places):
-            if sweep % 2:
-                i, found = (
-                    i + 1,
-                    _grown(learner, fits[i], features, fits[i + 1].nodes, prune, sweep),
-                )
-            else:
-                found = _smaller(learner, fits[i + 1], fits[i].nodes, prune)
-            fits[i] = min(fits[i], found, key=lambda fit: fit.bic)
+        if sweep % 2:
+            for i in places:
+                found = _grown(learner, fits[i], features, fits[i + 1].nodes, prune, sweep)
+                fits[i + 1] = _lowest([fits[i + 1], found])
+        else:
+            for i in reversed(places):
+                fits[i] = _lowest([fits[i], _smaller(learner, fits[i + 1], fits[i].nodes, prune)])
+
+
+def _lowest(fits: list[Fit]) -> Fit:
+    return min(fits, key=lambda fit: fit.bic)
 
 
 def _larger(learner: Learner, last: Fit, features: np.ndarray, size: int, prune: bool) -> Fit:
@@ -89,7 +90,7 @@ def _larger(learner: Learner, last: Fit, features: np.ndarray, size: int, prune:
     if size <= FEW:
         starts = learner.narrowed(features).shallow([size], range(size * FRESH, (size + 1) * FRESH))
         fits.append(_best(learner, features, starts, prune))
-    return min(fits, key=lambda fit: fit.bic)
+    return _lowest(fits)
 
 
 def _grown(
@@ -97,7 +98,7 @@ def _grown(
 ) -> Fit:
     """`fit` with every input again, and with the random nodes that best fit its errors."""
     network, problem = fit.network, learner.problem
-    x, y = problem.x[:CURVATURE_ROWS, features], problem.y[:CURVATURE_ROWS]
+    x, y = problem.x[problem.sample, features], problem.y[problem.sample]
     first = np.zeros((len(features), fit.nodes))
     first[np.isin(features, fit.features)] = network.weights[0]
     _, nodes, outputs = replace(network, weights=[first, network.weights[1]]).layers(x)
@@ -118,7 +119,7 @@ def _grown(
 
 def _smaller(learner: Learner, fit: Fit, size: int, prune: bool) -> Fit:
     """`fit` cut to this size, by dropping the nodes that the others can best stand in for."""
-    network, x = fit.network, learner.problem.x[:CURVATURE_ROWS, fit.features]
+    network, x = fit.network, learner.problem.x[learner.problem.sample, fit.features]
     nodes = np.column_stack([network.layers(x)[1], np.ones(len(x))])
     outputs = np.vstack([network.weights[1], network.biases[1]])
     gram, kept = nodes.T @ nodes + 1e-3 * np.eye(len(outputs)), np.arange(len(outputs))

@@ -13,6 +13,7 @@ from fewnodes.network import UNITS, Network
 
 Rows = np.ndarray | slice
 ALL = slice(None)
+SAMPLE_ROWS = 4000
 DESIGN_LEVELS = 5  # the most values that a factor of a designed experiment takes
 PLAIN, RAMP, PRODUCT = range(3)  # the kinds of feature, in their order
 
@@ -40,6 +41,11 @@ class Problem:
     @property
     def plain(self) -> int:
         return int((self.kinds == PLAIN).sum())
+
+    @property
+    def sample(self) -> slice:
+        """Enough rows to judge a node or an input by."""
+        return slice(None, None, len(self.y) // SAMPLE_ROWS + 1)
 
     @property
     def suits_quadratic(self) -> bool:

@@ -12,7 +12,7 @@ from fewnodes.models.trainers.marquardt import curvature, flattened
 from fewnodes.network import Network, softmax
 
 EXACT = 1e-12  # a mean squared error below this is rounding
-CURVATURE_ROWS, MOST_PARAMETERS = 4000, 1500  # bounds on the work of judging the inputs
+MOST_PARAMETERS = 1500  # past which judging the inputs is too much work
 RIDGE = 0.01  # a weight decay, for each unit of noise, that makes the curvature invertible
 REFIT_STEPS = 20
 WIDE, CLEARLY = 4, 0.97  # rows a feature below which a table is wide; a ratio of held-out errors
@@ -87,7 +87,7 @@ def _dispensable(learner: Learner, fit: Fit) -> list[np.ndarray]:
     """
     problem, network = learner.problem, fit.network
     count, owners = len(problem.y), problem.owners[fit.features] > 0
-    x = problem.x[:: count // CURVATURE_ROWS + 1, fit.features]
+    x = problem.x[problem.sample, fit.features]
     noise = 1 if problem.output == "softmax" else max(fit.error**2, EXACT**0.5)
     hessian = curvature(network, network.layers(x)) * count / len(x) / noise
     inverse = np.linalg.inv(hessian + max(RIDGE, 1e-10 * hessian.max()) * np.eye(len(hessian)))
@@ -102,12 +102,8 @@ def _dispensable(learner: Learner, fit: Fit) -> list[np.ndarray]:
             if (group & kept).any() and (kept & ~group).any():
                 own = np.flatnonzero((group & kept).repeat(width))
                 pull = np.linalg.solve(inverse[np.ix_(own, own)], theta[own])
-                gain = (
-                    price * len(own) / width
-                    + charge
-                    - count * np.log1p(abs(theta[own] @ pull) / count)
-                )
-                offers.append((gain, group, own, pull))
+                loss = count * np.log1p(abs(theta[own] @ pull) / count)
+                offers.append((price * len(own) / width + charge - loss, group, own, pull))
         if not offers or (best := max(offers, key=lambda offer: offer[0]))[0] <= 0:
             return drops
         _, group, own, pull = best
