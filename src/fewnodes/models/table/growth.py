@@ -17,6 +17,7 @@ PATIENCE, MOST_PATIENCE = 3, 6  # sizes past the lowest BIC, if the last is clea
 MARGIN = 2  # a BIC difference below this is no evidence for the larger network
 FEW, FRESH = 4, 2  # up to so many nodes, so many starts from scratch compete with a grown network
 TRIED, SPREAD, NEW_OUTPUT = 256, 1.5, 0.01  # random nodes, their weights, and a new one's output
+RETURNING = 8  # the most dropped features that a larger network tries again
 SWEEPS, REACH = 3, 5  # and the sizes that each one visits
 GROWN, STEPS = 2, 40  # starts from a smaller network, and the training of any start
 # In standard errors: a BIC that is clearly worse, one that may yet be chosen, and a trend that is
@@ -96,8 +97,9 @@ def _larger(learner: Learner, last: Fit, features: np.ndarray, size: int, prune:
 def _grown(
     learner: Learner, fit: Fit, features: np.ndarray, size: int, prune: bool, seed: int
 ) -> Fit:
-    """`fit` with every input again, and with the random nodes that best fit its errors."""
+    """`fit` with its dropped inputs again, if few, and with the random nodes that best fit its errors."""
     network, problem = fit.network, learner.problem
+    features = features if len(features) <= len(fit.features) + RETURNING else fit.features
     x, y = problem.x[problem.sample, features], problem.y[problem.sample]
     first = np.zeros((len(features), fit.nodes))
     first[np.isin(features, fit.features)] = network.weights[0]

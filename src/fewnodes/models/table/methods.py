@@ -90,7 +90,13 @@ def blend(learner: Learner) -> Choice:
         families["quadratic"] = _quadratic(learner)
     held_out = np.stack([found for _, found in families.values()], axis=-1)
     shares = _shares(problem, held_out, list(families))
-    if CROWDED * problem.plain > count and not _beats(problem, held_out @ shares, held_out[..., 0]):
+    # The classical model of a designed or a crowded table stands unless the blend shows a gain.
+    if "quadratic" in families and problem.designed:
+        if not _beats(problem, held_out @ shares, held_out[..., -1], errors=2):
+            shares = np.eye(len(shares))[-1]
+    elif CROWDED * problem.plain > count and not _beats(
+        problem, held_out @ shares, held_out[..., 0]
+    ):
         line, table = linear(learner), _families(problem, families, np.eye(len(shares))[0])
         return line._replace(table=table)
     networks, weights = [], []
@@ -113,11 +119,11 @@ def _quadratic(learner: Learner) -> tuple[list[Network], np.ndarray]:
     return [replace(network, weights=[weights])], held_out
 
 
-def _beats(problem: Problem, ours: np.ndarray, theirs: np.ndarray) -> bool:
-    """Whether these held-out sums gain more than a standard error over those."""
+def _beats(problem: Problem, ours: np.ndarray, theirs: np.ndarray, errors: int = 1) -> bool:
+    """Whether these held-out sums gain more than so many standard `errors` over those."""
     rows = [slice(i, i + 1) for i in range(len(ours))]
     gains = [problem.misfit(theirs[row], row) - problem.misfit(ours[row], row) for row in rows]
-    return np.mean(gains) > np.std(gains) / len(gains) ** 0.5
+    return np.mean(gains) > errors * np.std(gains) / len(gains) ** 0.5
 
 
 def _families(problem: Problem, families: dict, shares: np.ndarray) -> pd.DataFrame:
@@ -152,8 +158,13 @@ def _single(learner: Learner, network: Network, table: pd.DataFrame, spread: flo
     return Choice([network], np.ones(1), learner.cross_fit(starts)[1], table)
 
 
+def in_use(network: Network) -> int:
+    """Its parameters, less the weights of the features that it ignores."""
+    return network.parameters - int((network.weights[0] == 0).sum())
+
+
 def _row(network: Network, error: float) -> dict:
-    return {"shape": network.shape, "parameters": network.parameters, "error": error}
+    return {"shape": network.shape, "parameters": in_use(network), "error": error}
 
 
 METHODS: dict[str, Callable[[Learner], Choice]] = {

@@ -48,13 +48,16 @@ class Problem:
         return slice(None, None, len(self.y) // SAMPLE_ROWS + 1)
 
     @property
+    def designed(self) -> bool:
+        return all(len(np.unique(own)) <= DESIGN_LEVELS for own in self.x.T[: self.plain])
+
+    @property
     def suits_quadratic(self) -> bool:
         """Whether this is a designed experiment, or has too few rows for a node an input."""
         count, plain = len(self.y), self.plain
         if PRODUCT not in self.kinds or (self.kinds != RAMP).sum() + 2 >= count:
             return False
-        designed = all(len(np.unique(own)) <= DESIGN_LEVELS for own in self.x.T[:plain])
-        return designed or parameter_count([plain, plain + 1, 1]) > count / 2
+        return self.designed or parameter_count([plain, plain + 1, 1]) > count / 2
 
     @property
     def output(self) -> str:

@@ -13,8 +13,8 @@ from fewnodes.network import Network, softmax
 
 EXACT = 1e-12  # a mean squared error below this is rounding
 MOST_PARAMETERS = 1500  # past which judging the inputs is too much work
-RIDGE = 0.01  # a weight decay, for each unit of noise, that makes the curvature invertible
-REFIT_STEPS = 20
+RIDGE, CLASS_RIDGE = 0.01, 1.0  # weight decays, for each unit of noise; classes train with that
+REFIT_STEPS, AT_ONCE = 20, 4  # after dropping so many inputs, or a third of them
 WIDE, CLEARLY = 4, 0.97  # rows a feature below which a table is wide; a ratio of held-out errors
 
 
@@ -69,6 +69,7 @@ def _charge(columns: int) -> float:
 def pruned(learner: Learner, fit: Fit) -> Fit:
     """`fit` without the inputs and products whose loss lowers its BIC, once it is retrained."""
     drops = _dispensable(learner, fit) if fit.network.parameters <= MOST_PARAMETERS else []
+    drops = drops[: max(len(fit.features) // 3, AT_ONCE)]  # the curvature cannot see further
     while drops:
         kept, network = drops[-1], fit.network
         start = replace(network, weights=[network.weights[0][kept], *network.weights[1:]])
@@ -90,7 +91,8 @@ def _dispensable(learner: Learner, fit: Fit) -> list[np.ndarray]:
     x = problem.x[problem.sample, fit.features]
     noise = 1 if problem.output == "softmax" else max(fit.error**2, EXACT**0.5)
     hessian = curvature(network, network.layers(x)) * count / len(x) / noise
-    inverse = np.linalg.inv(hessian + max(RIDGE, 1e-10 * hessian.max()) * np.eye(len(hessian)))
+    ridge = CLASS_RIDGE if problem.output == "softmax" else RIDGE
+    inverse = np.linalg.inv(hessian + max(ridge, 1e-10 * hessian.max()) * np.eye(len(hessian)))
     theta, width = flattened(network), network.sizes[1]
     price = log(count) * (width if fit.nodes else max(width - 1, 1))  # of one feature
     products = np.eye(len(owners), dtype=bool)[fit.features >= problem.plain]

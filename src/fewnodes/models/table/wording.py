@@ -12,6 +12,7 @@ from fewnodes.models.notes import alterations
 from fewnodes.models.table.assessment import CHANCE, Assessment
 from fewnodes.models.table.estimators import NO_HELP, NetworkEstimator
 from fewnodes.models.table.findings import Findings
+from fewnodes.models.table.methods import in_use
 from fewnodes.models.table.trials import Trial
 
 GRADES = {"well": 0.85, "fairly well": 0.6, "only roughly": 0.3, "poorly": -float("inf")}
@@ -156,7 +157,7 @@ def named(model: NetworkEstimator) -> str:
     networks, products = model.predictor_.networks, model.predictor_.encoding.products
     if len(networks) > 1:
         return f"a blend of {len(networks)} networks"
-    size = f"with {counted(networks[0].parameters, 'parameter')}"
+    size = f"with {counted(in_use(networks[0]), 'parameter')}"
     if len(networks[0].sizes) > 2:
         return f"one network, {networks[0].shape}, {size}"
     return f"a {'quadratic' if products else 'linear model'} {size}"
@@ -190,8 +191,10 @@ def _design(model: NetworkEstimator) -> str:
     if model.nodes is not None:
         return f"The number of hidden tanh nodes was fixed at {model.nodes}."
     if model.method == "auto":
-        used = table[table.share > 0].itertuples()
+        used = list(table[table.share > 0].itertuples())
         parts = "; ".join(f"{FAMILIES[r.family]} ({r.shape}, weight {r.share:.2f})" for r in used)
+        if len(used) == 1:
+            return f"It was kept over a blend of networks by an inner cross-validation: {parts}."
         return (
             f"It blends these families: {parts}. Each was fitted in every fold of an inner "
             "cross-validation, whose held-out predictions set the weights."
