@@ -97,7 +97,7 @@ def _larger(learner: Learner, last: Fit, features: np.ndarray, size: int, prune:
 def _grown(
     learner: Learner, fit: Fit, features: np.ndarray, size: int, prune: bool, seed: int
 ) -> Fit:
-    """`fit` with its dropped inputs again, if few, and with the random nodes that best fit its errors."""
+    """`fit` with the random nodes that best fit its errors, and its dropped inputs if few."""
     network, problem = fit.network, learner.problem
     features = features if len(features) <= len(fit.features) + RETURNING else fit.features
     x, y = problem.x[problem.sample, features], problem.y[problem.sample]
