@@ -22,7 +22,7 @@ FIRST_LEVELS = {2: (0.25, 0.75), 3: (0.15, 0.5, 0.85)}
 GROWTH, LARGEST_BATCH = 60, 100  # a cycle gains a run for every 60 that are done
 MEMORY = 300  # the most runs under one surface
 REACH = 0.8  # how far out among those runs a local surface is trusted
-CHECKS = (3, 30)  # the cycles that repeat the best design; every tenth does once noise is seen
+CHECKS = (3, 30)  # the cycles that repeat the best design; every tenth does too, once noise is seen
 COUNTABLE = 12  # each value of a range this short is tried
 
 
