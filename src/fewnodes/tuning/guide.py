@@ -11,7 +11,7 @@ from fewnodes.tuning.surface import Surface
 DRAWS, ROUNDS = 300, 4  # candidates, each round drawn about the most promising so far
 CLIFF = 1.5  # the most by which one step up the sorted scores may raise their range
 MISFIT = 2  # noises by which the runs may stray from a bowl
-HIGHEST = 5
+HIGHEST = 5  # of the heights
 DOUBT = 8  # noises by which the recommended design's mean may lie above the lowest
 
 
@@ -20,7 +20,7 @@ def heights(scores: np.ndarray) -> np.ndarray:
     values, ranks = np.unique(with_failures_as_worst(scores) / 2, return_inverse=True)
     rising = [0.0]
     for number, step in enumerate(np.diff(values).tolist()):
-        free = number < max(2, len(values) // 5)
+        free = number < max(2, len(values) // 5)  # the lowest scores set the scale
         rising.append(rising[-1] + (step if free else min(step, CLIFF * rising[-1])))
     knee = np.quantile(rising[1:] or [1], 0.9, method="lower")
     above = np.log(np.maximum(rising, knee)) - np.log(knee)
@@ -41,7 +41,7 @@ class Guide:
         if self.noisy and not local:  # where one quadratic will do, it sees through noise best
             bowl = Surface(*runs, turned=False, bowl=True)
             finite, unit = in_units(scores[np.isfinite(scores)])
-            residual = float(np.sqrt(bowl.noise) / runs[1].std() * finite.std()) * unit
+            residual = float(np.sqrt(bowl.noise) / (runs[1].std() or 1) * finite.std()) * unit
             if bowl.cost < self.surface.cost and residual < MISFIT * noise:
                 self.surface = bowl
         fitted = self.surface.predict(space.spread(points))[0].round(9)
@@ -66,9 +66,8 @@ class Guide:
         """Steps of many sizes: half in some of the factors, and half along the elite's lines."""
         shape, half = (DRAWS, len(self.space)), DRAWS // 2
         moved = generator.random(shape) < generator.uniform(1 / shape[1], 1, (DRAWS, 1))
-        steps = (
-            10 ** generator.uniform(-2.5, -0.3, (DRAWS, 1)) * generator.normal(size=shape) * moved
-        )
+        sizes = 10 ** generator.uniform(-2.5, -0.3, (DRAWS, 1))
+        steps = sizes * generator.normal(size=shape) * moved
         lines = generator.choice(self.elite, half) - generator.choice(self.elite, half)
         steps[:half] = 10 ** generator.uniform(-1.3, 0.2, (half, 1)) * lines
         afresh = generator.random(shape) < 0.1 / shape[1]
@@ -88,7 +87,8 @@ class Guide:
             pool = pool[near] if near.any() else pool
             mean, variance = self.surface.predict(space.spread(pool))
             gain = self._gain(mean, variance, self.target)
-            order = np.lexsort((mean.round(9), -gain.round(12), mean > mean.min()))
+            mean, gain = mean.round(9), gain.round(9)  # so that ties fall alike on any machine
+            order = np.lexsort((mean, -gain, mean > mean.min()))
             pool = pool[order[: 2 * DRAWS]]
             parents = pool[:6]
         return pool
@@ -101,12 +101,11 @@ class Guide:
         chosen: list[int] = []
         mean, covariance = self.surface.predict(self.space.spread(pool), jointly=True)
         for _ in range(min(count, len(pool))):
-            gain = self._gain(mean, covariance.diagonal(), target).round(12)
+            gain = self._gain(mean, covariance.diagonal(), target).round(9)
             gain[chosen] = -1
             chosen.append(i := 0 if greedy and not chosen else int(gain.argmax()))
             # Believe the surface about this run, so that the next one goes elsewhere.
-            covariance -= np.outer(
-                covariance[i], covariance[i] / (covariance[i, i] + self.surface.noise)
-            )
+            shared = covariance[i] / np.sqrt(covariance[i, i] + self.surface.noise)
+            covariance -= np.outer(shared, shared)
             target = min(target, mean[i])
         return np.resize(pool[chosen], (count, len(self.space)))

@@ -54,10 +54,12 @@ class Lean:
             yield from trials.afford(1)
             size = min(max(least, min(len(points) // GROWTH, LARGEST_BATCH)), trials.left)
             before = float(scores[(points == best).all(axis=1)].min())
-            repeat = before < np.inf and (cycle in CHECKS or (any(changes) and cycle % 10 == 6))
+            due = cycle in CHECKS or (any(changes) and cycle % 10 == 6)
+            repeat = due and before < np.inf
             new = np.array([*([best] if repeat else []), *_overlooked(space, points, best)][:size])
             if room := size - len(new):
                 with blas.limit(limits=1):
+                    # Try the surface's own optimum when there is room, and always at the end.
                     greedy = size >= 4 or size == trials.left or (bowl and cycle % 4 == 0)
                     new = np.array([*new, *guide.promising(room, tried, generator, greedy)])
             told = (yield from trials.run(new, cycle)).ravel()
@@ -76,9 +78,8 @@ def _first_points(space: Space, budget: int, generator: np.random.Generator) -> 
             rows = np.flatnonzero(array[:, i] == label)
             if isinstance(factor, Levels):
                 shared = generator.permutation(range(level % factor.count, factor.count, base))
-                points[generator.permutation(rows), i] = factor.position(
-                    np.resize(shared, len(rows))
-                )
+                rows = generator.permutation(rows)
+                points[rows, i] = factor.position(np.resize(shared, len(rows)))
             else:
                 points[rows, i] = FIRST_LEVELS[base][level]
     return space.snapped(points)
@@ -101,9 +102,8 @@ def _overlooked(space: Space, points: np.ndarray, best: np.ndarray) -> list[np.n
     [centre] = space.snapped(np.where(ordered, 0.5, points[:1]))
     missing = [] if (points == centre).all(axis=1).any() else [centre]
     for i, factor in enumerate(space.factors):
-        if (isinstance(factor, Levels) or factor.count <= COUNTABLE) and factor.count < len(
-            points
-        ) / 3:
+        countable = isinstance(factor, Levels) or factor.count <= COUNTABLE
+        if countable and len(points) > 3 * factor.count:
             every = factor.snapped(np.linspace(0, 1, 9 * int(factor.count))).round(4)
             own = np.arange(len(space)) == i
             missing += [np.where(own, at, best) for at in np.setdiff1d(every, points[:, i])]

@@ -31,8 +31,11 @@ class Surface:
         self.level = (
             heights.mean() if bowl else (heights.mean() + heights.max()) / 2
         )  # far from all runs, expect little
-        self.axes = np.linalg.svd(better - better.mean(axis=0))[2].T if turned else np.eye(width)
-        self.axes /= max(np.sqrt(points.var(axis=0).sum()), 1e-4)
+        size = max(np.sqrt(points.var(axis=0).sum()), 1e-4)
+        self.axes = np.eye(width) / size
+        if turned:  # the diagonal breaks ties, which rounding would break differently by machine
+            spread = np.cov(better.T) / size**2 + 1e-6 * np.diag(np.arange(width))
+            self.axes = np.linalg.eigh(spread)[1] / size
         self.z = (points - self.centre) @ self.axes
         self.prior, self.doubt = np.transpose([*(BOWL if bowl else ANY_SHAPE), *[LENGTH] * width])
         bounds = [(-14, 6)] * len(self.prior)
