@@ -15,9 +15,8 @@ FAR, REMOTE, ABSURD = 4, 50, 1e10  # distances from the other values, in multipl
 RAIN = r"(?<![a-z])rain|pre?c(ip|p|\b)|ppt|snow|regen|nieder|chuva|pluie|lluvia|ฝน|雨|降水"
 RAIN += r"|^(p|rr)(\b|_)"
 FLOW = r"flow|dischar|runoff|abfluss|d[ée]bit|vaz[aã]o|caudal|cfs|cms|น้ำท่า|流量|^q(obs)?(\b|_)"
-SIGNED = (
-    r"(?i)temp|°|^t_?(min|max|mean|avg|air)?\b|dew|level|stage|depth|anom|diff|delta|change|net"
-)
+SIGNED = r"(?i)temp|°|^t_?(min|max|mean|avg|air)?\b|dew|level|stage|depth"
+SIGNED += "|anom|diff|delta|change|net"
 NOTHING = re.compile(r"t|tr\.?|trace|dry|no ?flow|zfl|sec[oa]?|trocken|<\s?0[.,]\d+(\s?mm)?", re.I)
 NINES = re.compile(r"-?9\.?9[.9]*[0-8]?")
 CODED = re.compile(rf"{NINES.pattern}|-9|-?(\d)\1(\.?\1)+|-?3276[78]|65535")
@@ -57,7 +56,7 @@ def find_codes(
     values: np.ndarray, name: str, declared: list, options: Options, known: Rule | None, dated: bool
 ) -> list[float]:
     """A column's codes. A new value is judged alone against training's, so no row sways it."""
-    found = [code for code in parse_numbers(options.missing, ".").tolist() if np.isfinite(code)]
+    found = [c for c in parse_numbers([*options.missing], ".").tolist() if np.isfinite(c)]
     sure = SURE if dated else []
     if options.version_1:  # such a model learnt every other number as a measurement
         doubtful = DOUBTFUL_IN_VERSION_1 if dated else SURE
@@ -68,9 +67,7 @@ def find_codes(
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     found += [code for code in sure + declared if _looks(CODED, code) and code in distinct]
     if known:
-        rest = (
-            np.linspace(min(known.span), max(known.span), MANY + 1) if known.span else np.zeros(1)
-        )
+        rest = np.linspace(known.span[0], known.span[-1], MANY + 1) if known.span else np.zeros(1)
         beyond = distinct[(distinct < rest[0]) | (distinct > rest[-1])].tolist()
         found += [value for value in beyond if value in declared or _is_code(value, 1, rest, name)]
         return sorted({*found, *known.codes})

@@ -7,8 +7,6 @@ from collections.abc import Iterable
 import numpy as np
 
 from fewnodes.data import cells, codes
-from fewnodes.data.cells import name_key
-from fewnodes.data.codes import MANY
 from fewnodes.data.layout import Grid
 from fewnodes.data.reading import Options, Rule
 from fewnodes.errors import InputError, unknown
@@ -19,8 +17,8 @@ GARBLED = re.compile(r"[\x80-\xff]{3}")  # as another alphabet looks in Windows-
 
 def find_column(frame: Iterable, name: object) -> str:
     """The frame's own spelling of the column `name`."""
-    names = list(frame)
-    found = [n for n in names if n == name] or [n for n in names if name_key(n) == name_key(name)]
+    names, key = list(frame), cells.name_key(name)
+    found = [n for n in names if n == name] or [n for n in names if cells.name_key(n) == key]
     if not found and not str(name).isascii() and GARBLED.search(str(names)):
         raise InputError(
             f"No column is {name!r}. The file's alphabet cannot be told from Windows-1252: give "
@@ -36,7 +34,7 @@ def find_column(frame: Iterable, name: object) -> str:
 def is_quantity(values: np.ndarray, strays: np.ndarray) -> bool:
     """Whether these are numbers with stray words, rather than levels such as 2, 4 and "more"."""
     count = np.isfinite(values).sum()
-    measured = len(set(strays)) <= MANY < len(np.unique(values))
+    measured = len(set(strays)) <= codes.MANY < len(np.unique(values))
     return len(strays) < count and (len(strays) <= max(1, count / 10) or measured)
 
 

@@ -1,4 +1,4 @@
-"""From a record's rows, which may repeat a day or divide it, to one row for every day."""
+"""From a record's rows, which may repeat a day or divide it, to one row a day."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fewnodes.data.cells import name_key
-from fewnodes.data.sheet import Sheet, within_limits
+from fewnodes.data.sheet import Sheet
 from fewnodes.errors import InputError
 
 COMPLETE = {"mean": 0.75, "sum": 0.95}  # the share of its usual readings that a day needs
@@ -25,14 +25,9 @@ def by_day(
     elif rows.index.has_duplicates:
         days = _agreeing(rows, rows.index, 0, body, keep).groupby(level=0).first()
         body.note("dropped", f"Merged {len(rows) - len(days)} row(s) that repeat a day.")
-    if gaps := len(every := every_day(days.sort_index())) - len(days):
+    if gaps := (days.index.max() - days.index.min()).days + 1 - len(days):
         body.note("missing", f"{gaps} day(s) have no row and are gaps.")
-    return every
-
-
-def every_day(days: pd.DataFrame) -> pd.DataFrame:
-    within_limits(cells=(days.index[-1] - days.index[0]).days * days.shape[1])
-    return days.asfreq("D").rename_axis("date")
+    return days.sort_index()
 
 
 def _agreeing(rows: pd.DataFrame, when: Any, share: float, body: Sheet, keep: set) -> pd.DataFrame:

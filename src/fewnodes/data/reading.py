@@ -14,6 +14,10 @@ FOR_FILES = ("sheet", "header_line", "missing", "encoding")  # the options that 
 FOR_RECORDS = ("date", "date_order", "daily_mean", "daily_sum", "year_start", *FOR_FILES)
 
 
+def as_list(names: Names) -> list[str]:
+    return [str(names)] if isinstance(names, str | int | float) else list(map(str, names))
+
+
 class Note(NamedTuple):
     kind: Literal["read", "assumed", "skipped", "missing", "left out", "dropped", "filled", "split"]
     text: str
@@ -36,15 +40,19 @@ class Options:
 
     sheet: str = ""
     header_line: int | None = None  # 0 if there is no header
-    missing: Sequence[str] = ()
+    missing: Names = ()
     encoding: str = ""
-    date: Sequence[str] = ()
+    date: Names = ()
     date_order: str = ""
-    daily_mean: Sequence[str] = ()
-    daily_sum: Sequence[str] = ()
+    daily_mean: Names = ()
+    daily_sum: Names = ()
     year_start: int = 0
     version_1: bool = False  # read as such a model learnt: listed codes, and 10% in a cell as 0.1
     rules: dict[str, Rule] | None = None  # by `name_key`
+
+    def __post_init__(self) -> None:
+        for name in ("missing", "date", "daily_mean", "daily_sum"):
+            object.__setattr__(self, name, as_list(getattr(self, name)))
 
     def rule(self, name: str) -> Rule | None:
         return (self.rules or {}).get(name_key(name))
@@ -71,10 +79,6 @@ class Reading:
         notes = [note.text for note in self.notes]
         self.frame.attrs = {"notes": notes, "options": self.options, "rules": rules}
         return self.frame
-
-
-def as_list(names: Names) -> list[str]:
-    return [str(names)] if isinstance(names, str | int | float) else list(map(str, names))
 
 
 def counted(count: int, thing: str) -> str:

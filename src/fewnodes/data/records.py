@@ -13,11 +13,12 @@ import pandas as pd
 from fewnodes.data.calendars import unrolled
 from fewnodes.data.cells import name_key
 from fewnodes.data.columns import find_column
-from fewnodes.data.days import by_day, every_day
+from fewnodes.data.days import by_day
 from fewnodes.data.files import opened
 from fewnodes.data.layout import File, Grid, find_grid
 from fewnodes.data.reading import FOR_RECORDS, Names, Note, Options, Reading, Rule, as_list
 from fewnodes.data.series import measurements, quantities
+from fewnodes.data.sheet import within_limits
 from fewnodes.data.timing import find_timing
 from fewnodes.errors import InputError, at_least
 
@@ -63,15 +64,7 @@ def read_record(
     ['rainfall', 'discharge']
     """
     options = Options(
-        sheet=sheet,
-        header_line=header_line,
-        missing=as_list(missing),
-        encoding=encoding,
-        date=as_list(date),
-        date_order=date_order,
-        daily_mean=as_list(daily_mean),
-        daily_sum=as_list(daily_sum),
-        year_start=year_start,
+        sheet, header_line, missing, encoding, date, date_order, daily_mean, daily_sum, year_start
     )
     return parse_record(path, keep, options, strict).annotated()
 
@@ -131,4 +124,6 @@ def _joined(series: list[Series], notes: list[Note]) -> Reading:
         joined |= apart
         notes.append(Note("read", f"The files differ, so they give {', '.join(apart)}."))
     frame = pd.concat({name: one.days for name, one in joined.items()}, axis=1, sort=True)
-    return Reading(every_day(frame), {name: one.rule for name, one in joined.items()}, notes)
+    within_limits(cells=(frame.index[-1] - frame.index[0]).days * frame.shape[1])
+    rules = {name: one.rule for name, one in joined.items()}
+    return Reading(frame.asfreq("D").rename_axis("date"), rules, notes)

@@ -40,9 +40,7 @@ def read_table(
     >>> read_table(shipped.path("concrete")).shape
     (1030, 9)
     """
-    codes = as_list(missing)
-    options = Options(sheet=sheet, header_line=header_line, missing=codes, encoding=encoding)
-    return parse_table(path, text, only, options).annotated()
+    return parse_table(path, text, only, Options(sheet, header_line, missing, encoding)).annotated()
 
 
 def parse_table(
