@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from fewnodes import InputError, read_record, read_table
+from fewnodes.data.reading import Options
+from fewnodes.data.records import parse_record
 
 DAYS = pd.date_range("2003-12-20", periods=80)
 RAIN = np.random.default_rng(0).gamma(0.4, 9, 80).round(1)
@@ -91,6 +93,12 @@ LAYOUTS = {  # the text, and the series that it holds
         "Slope: 30 deg.\ntime,G(h)\n" + rows("{d:%Y%m%d}:0010,{q}") + "\nG(h): Light (W/m2)\n",
         {"G(h)": FLOW},
     ),
+    "codes named first": (
+        "code_station;date_obs;resultat;code_statut;Qualification\n"
+        + rows("X99;{d:%Y-%m-%d};{q};{d.month};{d.day}"),
+        {"resultat": FLOW},
+    ),
+    "a time before its date": ("when,flow\n" + rows("09:00:00 {d:%d/%m/%Y},{q}"), {"flow": FLOW}),
     "unnamed dates": ("Weir, by the mill\n,flow\n" + rows("{d:%Y-%m-%d},{q}"), {"flow": FLOW}),
     "one name over a date and a time": (
         "datetime flow\n" + rows("{d:%Y-%m-%d} 09:00 {q}"),
@@ -202,3 +210,111 @@ def test_rows_under_an_empty_row_of_an_indented_table_stay(file):
 
 def test_a_steady_flow_beside_a_gauge_number_is_still_the_series(file):
     assert set(read_record(file(rows("09999999 {d:%Y %m %d} 4.5 A"))).value) == {4.5}
+
+
+@pytest.mark.parametrize(
+    ("header", "when"),
+    [
+        ("Flow Rain", "{d:%Y-%m-%d}"),
+        ('"Flow" "Rain"', '"{d:%Y-%m-%d}"'),
+        ("Flow Rain", "{d:%Y %m %d}"),
+        ("Flow Rain", "{d:%Y-%m-%d} 09:00"),
+        ("#\nDate Flow Rain", "{d:%Y %m %d}"),
+        ("Date Flow Rain", "{d:%d %b %Y}"),
+        ("Date Time Flow Rain", "{d:%m/%d/%Y} 09:00 AM"),
+        ("Station Date Flow Rain", "M7 {d:%Y-%m-%d} 09:00"),
+    ],
+)
+@pytest.mark.parametrize("gap", " \t")
+def test_a_date_may_fill_more_cells_than_it_has_names(file, header, when, gap):
+    text = f"{header}\n" + rows(when + " {q} {p}")
+    expected = pd.DataFrame({"Flow": FLOW, "Rain": RAIN}, DAYS)
+    assert read_record(file(text.replace(" ", gap))).to_dict() == expected.to_dict()
+
+
+def test_a_title_over_unnamed_dates_is_a_header_only_on_request(file):
+    path = file("Mill Brook\n" + rows("{d:%Y-%m-%d} {q} {p}"))
+    assert list(read_record(path)) == ["column 2", "column 3"]
+    assert read_record(path, header_line=1).Mill.tolist() == FLOW.tolist()
+
+
+def test_names_do_not_slide_onto_an_unnamed_last_column(file):
+    with pytest.raises(InputError, match="4 cells, not 3"):
+        read_record(file("Date Time Flow\n" + rows("{d:%Y-%m-%d} 09:00 {q} {p}")))
+
+
+def test_the_day_that_a_period_stands_for(file):
+    hours = pd.Timedelta(hours=6)
+    table = pd.DataFrame({"From": DAYS - hours, "To": DAYS + 3 * hours, "For": DAYS, "q": FLOW})
+    assert read_record(file(table.to_csv(index=False))).q.to_dict() == dict(
+        table[["For", "q"]].values
+    )
+
+
+def test_hourly_stamps_beat_a_column_of_their_days(file):
+    stamps = pd.date_range("2003-12-20", periods=48, freq="h")
+    table = pd.DataFrame({"day": stamps.date, "stamp": stamps, "q": np.arange(48)})
+    assert read_record(file(table.to_csv(index=False)), daily_mean="q").q.tolist() == [11.5, 35.5]
+
+
+@pytest.mark.parametrize("header", ["Date,Flow,Date,Rain", "date1,Flow,date2,Rain"])
+def test_tables_side_by_side_must_share_their_days(file, header):
+    def read(lag):
+        table = pd.DataFrame({0: DAYS, 1: FLOW, 2: DAYS + pd.Timedelta(days=lag), 3: RAIN})
+        return read_record(file(table.to_csv(index=False, header=header.split(","))))
+
+    assert read(0).Rain.tolist() == RAIN.tolist()
+    with pytest.raises(InputError, match="different days.*side by side.*--date"):
+        read(7)
+
+
+def test_a_version_1_model_gets_the_names_and_days_that_it_learnt(file):
+    def read(text):
+        return parse_record(file(text), (), Options(version_1=True)).frame
+
+    assert list(read("Flow Rain\n" + rows("{d:%Y %m %d} {q} {p}"))) == ["column 4", "column 5"]
+    assert read("From,For,q\n2020-01-01 18:00,2020-01-02,5\n").index.day.tolist() == [1]
+
+
+KEYS = (
+    "file,made,2020-02-02T10:00:00\nsite,id,99001\nsite,name,Mill\nseries,id,rain\n"
+    "series,units,mm\nseries,period,day\ndata,first,2003-12-20\ndata,last,2004-03-08\n"
+)
+
+
+def test_a_list_of_keys_is_neither_the_header_nor_the_table(file):
+    assert list(read_record(file(KEYS + rows("{d:%Y-%m-%d},{p},{n}")))) == ["column 2", "column 3"]
+    few = rows("{d:%Y-%m-%d},{q}").splitlines(keepends=True)[:3]
+    assert read_record(file(KEYS + "".join(few))).value.tolist() == FLOW[:3].tolist()
+
+
+def test_a_year_or_month_written_once_holds_for_the_rows_below(file):
+    table = pd.DataFrame({"Year": DAYS.year, "Month": DAYS.strftime("%b"), "Day": DAYS.day})
+    table = table.astype(str).mask(table == table.shift()).assign(q=FLOW)
+    assert read_record(file(table.to_csv(index=False))).q.to_dict() == dict(
+        zip(DAYS, FLOW, strict=True)
+    )
+
+
+PROSE = "Made by the lab\nAll values are in kN\nKeep this file safe\nAsk in room 3\n" * 3
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_one_short_column_among_many_remarks(file, gap):
+    table = read_table(file(f"{PROSE}{gap}load\n1.5\n2.25\n3\n{gap}{PROSE}"))
+    assert table.to_dict("list") == {"load": [1.5, 2.25, 3]}
+
+
+@pytest.mark.parametrize(("last", "count"), [("7,12", 3), ("7,11", 4)])
+def test_an_unlabelled_row_set_apart_is_a_total_if_it_adds_up(file, last, count):
+    assert len(read_table(file(f"x,y\n1,3\n2,4\n4,5\n\n{last}\n"))) == count
+
+
+def test_subtotals_are_not_taken_for_data(file):
+    with pytest.raises(InputError, match="Line 8 .*subtotals"):
+        read_table(file("mix,y\nA,1\nA,2\nA Total,3\nB,4\nB,5\nB Total,9\nGrand Total,12\n"))
+
+
+def test_fortran_exponents(file):
+    table = read_table(file("x lot\n1.5D+02 1D2\n-2.5d-01 3D4\n"))
+    assert table.to_dict("list") == {"x": [150, -0.25], "lot": ["1D2", "3D4"]}

@@ -16,12 +16,12 @@ _UNIT = (
     r"|hours?|days?|years?|in|ft|cfs|cumecs?|psi|bar|ppm|rpm|lbs?|deg ?\w"
 )
 DATE = re.compile(
-    rf"(?:[a-z]{{3,9}},? )?(?:\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}(?![\d.,])"
+    rf"(?:[a-z]{{3,9}},? |\d\d?:[\d:]+ )?(?:\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}(?![\d.,])"
     r"|\d{8}[/T_:]\d{4}|\d{4}[年년] ?\d\d?[月월]"
     rf"|\d{{1,4}}\w{{0,2}}\W{{0,2}}{_MONTH}\W{{0,2}}\d|{_MONTH}\W{{1,2}}\d\d?\w{{0,2}}\W{{1,2}}\d\d)",
     re.I,
 )
-NUMBER = re.compile(r"[-+−(]?[\d.,]*\d\.?(?:e[-+]?\d+)?[-)%]?", re.I)
+NUMBER = re.compile(r"[-+−(]?[\d.,]*\d\.?(?:e[-+]?\d+|d[-+]\d\d)?[-)%]?", re.I)
 _SPELT = r"(milli|centi|kilo)?(met(re|er)|gram|lit(re|er)|second)s?|minutes|degrees|percent"
 UNIT = re.compile(rf"{_UNIT}|{_SPELT}|[(\[].*[)\]]|\d+[sdn]|[-=:]+", re.I)  # 14n is a field's width
 BLANK = {"", "?", "na", "n/a", "#n/a", "n.a", "n.a.", "nan", "null", "<na>"}  # but Na is sodium
@@ -30,21 +30,13 @@ CLOCK = re.compile(r"(?<!\d)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?")
 _WHEN = "dat(e|um|a$)|day|time|when|yyyy|tag|zeit|jour|fecha|วัน|日"
 DATE_NAME = re.compile(rf"^(?!.*(zone|step|interval)).*({_WHEN})", re.I)
 
-_WITH_UNIT = re.compile(
-    rf"([$€£¥]?) ?([-+−]?(?:\d{{1,3}}(?:[ '’]\d{{3}})+(?:[.,]\d+)?|[\d.,]*\d)) ?({_UNIT}|[$€£¥]|)",
-    re.I,
-)
+_DIGITS = r"[-+−]?(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[\d.,]*\d)"
+_WITH_UNIT = re.compile(rf"([$€£¥]?) ?({_DIGITS}) ?({_UNIT}|[$€£¥]|)", re.I)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:[, '’]\d{3})+(?:\.\d*)?")
 _SWAP = str.maketrans(",.", ".,")
 UNSURE = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # a thousand and more, or one and a bit
-_SURE = {
-    mark: re.compile(
-        rf"^(?![-+]?[1-9]\d?\d?[{mark}]\d\d\d$)[-+]?\d*(?:[{other} ]\d\d\d)*[{mark}]\d+(?:[eE].*)?$"
-        rf"|^[-+]?\d\d?\d?(?:[{other}]\d\d\d){{2,}}$",
-        re.M,
-    )
-    for mark, other in (".,", ",.")
-}
+_POINTED = r"(?![-+]?[1-9]\d?\d?\.\d{3}$)[-+]?\d*(?:[, ]\d{3})*\.\d+(?:[eE].*)?"  # but not 1.234
+_SURE = re.compile(rf"^(?:{_POINTED}|[-+]?\d\d?\d?(?:,\d\d\d){{2,}})$", re.M)  # of a decimal point
 
 
 def tidy(text: object) -> str:
@@ -74,7 +66,8 @@ def name_key(name: object) -> str:
 def decimal_marks(cells: Sequence[str]) -> set[str]:
     """The decimal marks that some cell proves: 12,5 and 1.234,5 do, and 1,234 does not."""
     text = unicodedata.normalize("NFKC", "\n".join(cells))
-    return {mark for mark, sure in _SURE.items() if mark in text and sure.search(text)}
+    pointed = {".": text, ",": text.translate(_SWAP) if "," in text else ""}
+    return {mark for mark, spelt in pointed.items() if "." in spelt and _SURE.search(spelt)}
 
 
 def without_unit(cells: Sequence[str]) -> tuple[Sequence[str], str]:
@@ -102,6 +95,7 @@ def _number(cell: str) -> float:
         if not cell or cell[0].isalpha() or len(cell) > LONGEST:
             return math.nan
     cell = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("–", "-")
+    cell = re.sub(r"[dD](?=[-+]\d\d$)", "e", cell)  # as Fortran writes
     if negative := re.fullmatch(r"\((.+)\)|(.+)-", cell):  # as accountants write
         cell = "-" + (negative[1] or negative[2])
     cell = re.sub("[, '’]", "", cell) if _GROUPED.fullmatch(cell) else cell.replace(",", ".")

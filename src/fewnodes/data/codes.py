@@ -41,7 +41,7 @@ def declared_codes(remarks: str) -> list[float]:
     """The numbers that a file's remarks give for "missing". A plain one nearby may be a count."""
     lines = "\n".join(line for line in remarks.split("\n") if re.search(MISSING, line, re.I))
     near = "\n".join(re.findall(rf".{{0,30}}{MISSING}.{{0,60}}", lines, re.I))
-    likely = [number for number in _numbers(NUMBER, near) if number < 0 or _looks(CODED, number)]
+    likely = [n for n in _numbers(NUMBER, near) if n < 0 or CODED.fullmatch(f"{n:.15g}")]
     return _numbers(DEFINES_MISSING, lines) + likely
 
 
@@ -65,7 +65,7 @@ def find_codes(
     if "none" in options.missing:
         return found
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    found += [code for code in sure + declared if _looks(CODED, code) and code in distinct]
+    found += [c for c in sure + declared if CODED.fullmatch(f"{c:.15g}") and c in distinct]
     if known:
         rest = np.linspace(known.span[0], known.span[-1], MANY + 1) if known.span else np.zeros(1)
         beyond = distinct[(distinct < rest[0]) | (distinct > rest[-1])].tolist()
@@ -87,7 +87,8 @@ def _is_code(value: float, count: int, rest: np.ndarray, name: str) -> bool:
     The more a value looks like a code and the more often it comes, the nearer it may lie. A large
     positive value needs most evidence, because floods and rare large counts are real.
     """
-    nines, coded, repeated = _looks(NINES, value), _looks(CODED, value), count > 1
+    text, repeated = f"{value:.15g}", count > 1
+    nines, coded = bool(NINES.fullmatch(text)), bool(CODED.fullmatch(text))
     if nines and value <= -999:
         return value < 2 * rest[:1].min(initial=0)
     if not rest.size or value == 0 or rest[0] <= value <= rest[-1]:
@@ -96,7 +97,7 @@ def _is_code(value: float, count: int, rest: np.ndarray, name: str) -> bool:
     measured, amount, whole = len(rest) > MANY, is_amount(name), value % 1 == 0
     if nines and value >= 999:
         return gap > (reach / 2 if count > 2 and measured else FAR * reach) > 0
-    if coded and value >= 99 and count >= (2 if len(f"{value:g}") > 4 or value > 999 else OFTEN):
+    if coded and value >= 99 and count >= (2 if len(text) > 4 or value > 999 else OFTEN):
         return gap > FAR * reach > 0 and (measured or whole)
     if value > 0:
         limit = float(f"{value:.1g}") == value and not amount  # as where fatigue tests stop
@@ -117,7 +118,3 @@ def _is_code(value: float, count: int, rest: np.ndarray, name: str) -> bool:
 
 def _numbers(pattern: str, text: str) -> list[float]:
     return [float("".join(groups)) for groups in re.findall(pattern, text, re.I)]
-
-
-def _looks(pattern: re.Pattern[str], value: float) -> bool:
-    return bool(pattern.fullmatch(f"{value:.15g}"))

@@ -12,6 +12,7 @@ from fewnodes.data.reading import Options, Rule
 from fewnodes.errors import InputError, unknown
 
 Column = tuple[np.ndarray, Rule]
+EITHER = "empty or NA"  # a gap in a column that pandas read alone
 GARBLED = re.compile(r"[\x80-\xff]{3}")  # as another alphabet looks in Windows-1252
 
 
@@ -20,10 +21,8 @@ def find_column(frame: Iterable, name: object) -> str:
     names, key = list(frame), cells.name_key(name)
     found = [n for n in names if n == name] or [n for n in names if cells.name_key(n) == key]
     if not found and not str(name).isascii() and GARBLED.search(str(names)):
-        raise InputError(
-            f"No column is {name!r}. The file's alphabet cannot be told from Windows-1252: give "
-            "--encoding, such as cp874 for Thai or cp932 for Japanese."
-        )
+        said = f"No column is {name!r}. The file's alphabet cannot be told from Windows-1252"
+        raise InputError(f"{said}: give --encoding, such as cp874 for Thai or cp932 for Japanese.")
     if not found:
         raise unknown("column", name, names)
     if len(found) > 1:
@@ -48,7 +47,7 @@ def number_column(
     plain = typed.dtype.kind in "iu" or typed.dtype.kind == "f" and "," not in marks
     if plain and not np.isinf(typed).any():
         values, rule = typed.astype(float), Rule("number", min(marks) if len(marks) == 1 else "")
-        gaps, zeros = Counter({"empty or NA": int(np.isnan(values).sum())}), 0
+        gaps, zeros = Counter({EITHER: int(np.isnan(values).sum())}), 0
     elif spelt := _spelt_numbers(grid, name, marks, options, known, record):
         values, rule, gaps, zeros = spelt
     else:
@@ -60,7 +59,7 @@ def number_column(
     zeros += (dry := np.isin(values, traces)).sum()
     values[dry] = 0
     found = codes.find_codes(values, name, grid.declared_codes, options, known, record)
-    gaps.update({repr(f"{code:.15g}"): int((values == code).sum()) for code in found})
+    gaps.update({f"{code:.15g}": int((values == code).sum()) for code in found})
     values[np.isin(values, found)] = np.nan
     span = [] if np.isnan(values).all() else [float(np.nanmin(values)), float(np.nanmax(values))]
     if rule.unit:
@@ -88,8 +87,7 @@ def _spelt_numbers(
     from_zero = not re.search(codes.SIGNED, name) if record else codes.is_amount(name)
     if from_zero and (known or len(words) < len(column)):
         numbers[[i for i in words if codes.NOTHING.fullmatch(written[i])]] = 0
-    absent = [i for i in words if np.isnan(numbers[i])]
-    odd = [i for i in absent if cells.kind(column[i]) != "missing"]
+    odd = [i for i in words if np.isnan(numbers[i]) and cells.kind(column[i]) != "missing"]
     odd = [i for i in odd if written[i] not in options.missing]
     odd = [i for i in odd if not record or re.search(r"\d", column[i])]
     values, strays = numbers[which], np.flatnonzero(np.isin(which, odd))
@@ -114,7 +112,7 @@ def _spelt_numbers(
         )
     rule = Rule("number", "," if commas else "." if marks else "", unit)
     zeros = np.isin(which, words).sum() - np.isnan(values).sum()
-    return values, rule, _tally(written, which, absent), zeros
+    return values, rule, Counter(written[i] for i in which[np.isnan(values)]), zeros
 
 
 def text_column(grid: Grid, name: str, options: Options) -> Column:
@@ -132,15 +130,11 @@ def text_column(grid: Grid, name: str, options: Options) -> Column:
             grid.note("read", f"Column {name!r}: {said} with {usual[rare[0].casefold()]!r}.")
         words[:] = [usual.get(word.casefold(), word) for word in words]
     words[absent] = None
-    _note_gaps(grid, name, _tally(written, which, absent))
+    _note_gaps(grid, name, Counter(written[i] for i in which[np.isin(which, absent)]))
     return words[which], Rule("text")
 
 
-def _tally(written: list[str], which: np.ndarray, absent: list[int]) -> Counter[str]:
-    marks = (written[i] for i in which[np.isin(which, absent)])
-    return Counter(repr(mark) if mark else "empty" for mark in marks)
-
-
 def _note_gaps(grid: Grid, name: str, gaps: Counter[str]) -> None:
-    if tally := ", ".join(f"{count} {mark}" for mark, count in gaps.most_common(8)):
+    words = {"": "empty", EITHER: EITHER}
+    if tally := ", ".join(f"{n} {words.get(mark, repr(mark))}" for mark, n in gaps.most_common(8)):
         grid.note("missing", f"Column {name!r}: {gaps.total()} missing ({tally}).")

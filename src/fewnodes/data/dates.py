@@ -25,10 +25,8 @@ SOON = date.today().year + 1  # a two-digit year is no later than this
 def month_number(word: str) -> int:
     """The month that a word names, from 1, or else 0."""
     word = word.lower().replace(".", "")
-    for number, starts in enumerate(MONTHS, 1):
-        if re.fullmatch(rf"({starts})[^\d\s]{{0,6}}|0?{number}月", word):
-            return number
-    return 0
+    names = {n: rf"({starts})[^\d\s]{{0,6}}|0?{n}月" for n, starts in enumerate(MONTHS, 1)}
+    return next((n for n, pattern in names.items() if re.fullmatch(pattern, word)), 0)
 
 
 def first_year(water_year: int, start: int) -> int:

@@ -15,6 +15,7 @@ PREAMBLE, FOOTER = 10_000, 200  # the most lines above the data, and below them
 LONG_RUN = 50  # so many rows of data are the table, whatever follows
 UNSPLIT = re.compile(r"[;|\t]|,\S|^[-+.\d]+(?: +[-+.\d?]+)+$")  # a cell that is really several
 WHOLE_VALUE = re.compile(r"[-+−]?(\d*,\d+(e.*)?|\d{1,3}([., ]\d{3})+([.,]\d+)?)", re.I)
+SENTENCE = re.compile(r"[^\W\d]\S* \S+ \S")  # a line's start, in a table of one column
 MOST = 0.8  # of the columns of values have a word in a header
 SUMMARIES = {  # each statistic, with the labels that may stand for it
     "sum": r"(grand |sub)?total[se]?|sum(me|ma)?|gesamt|soma|somme|รวม|合計|",
@@ -61,6 +62,7 @@ def _weight(row: Row, spaced: str) -> float:
     if len(row) == 1 and re.search(r"\d.* | .*\d", row[0][:80]) and kind(row[0]) != "number":
         return 0.5
     weight = 4 + 16 * share if share > (0.3 if spaced else 0) else 1
+    weight *= 2 if whole == row and kind(row[0]) == "date" else 1  # a key comes before its date
     return weight * (0.5 if whole != row else 0.6 if "\t" in spaced else 0.9 if not row[1:] else 1)
 
 
@@ -70,7 +72,8 @@ class Profile:
     def __init__(self, sheet: Sheet) -> None:
         _, alike = long_run(sheet, sheet.separator)
         valued = [row for row in alike if {"number", "date"} & set(map(kind, row))]
-        numeric = len(valued) > len(alike) / 4 or valued[-2:] == alike[-2:]
+        terse = [row for row in alike if row[1:] or not SENTENCE.match(row[0])]
+        numeric = len(valued) > len(terse) / 4 or valued[-2:] == alike[-2:]
         self.rows = valued[len(valued) // 3 :] if numeric else alike
         self.width = max(map(len, self.rows), default=1)
         self.filled = max(map(filled, self.rows), default=1)
@@ -95,10 +98,6 @@ class Profile:
     def is_wide(self, row: Row) -> bool:
         return filled(row) + (row[:1] == [""]) > self.filled / 2  # row numbers have no name
 
-    def names_values(self, row: Row) -> bool:
-        named = len(self.words(row)) >= MOST * len(self.values) > 0
-        return named and self.is_wide(row) and not is_silent(row)
-
     def is_data(self, row: Row) -> bool:
         date, wide = kind(self.date_cell(row)), self.is_wide(row) and not is_silent(row)
         if date == "date":
@@ -121,9 +120,10 @@ def find_start(sheet: Sheet, profile: Profile) -> int:
     run: list[int] = []
     headers: list[Row] = []
     for i in range(min(PREAMBLE, len(sheet))):
-        if profile.is_data(row := sheet.row(i)):
+        named = len(profile.words(row := sheet.row(i))) >= MOST * len(profile.values) > 0
+        if profile.is_data(row):
             run.append(i)
-        elif profile.names_values(row) and row not in headers:
+        elif named and profile.is_wide(row) and not is_silent(row) and row not in headers:
             apart = not headers or not profile.may_be_data(sheet.row(i - 1))
             run = [] if apart and 2 * len(run) <= len(sheet) - i else run
             headers.append(row)
@@ -140,7 +140,8 @@ def find_end(sheet: Sheet, profile: Profile, start: int) -> int:
     last = len(sheet) - 1
     while last > start and len(tail) < FOOTER:
         if not is_silent(row := sheet.row(last)):
-            if not _is_remark(row, profile) and not _statistics(row):
+            alone = not tail and not any(sheet.row(last - 1)) and set(map(kind, row)) == {"number"}
+            if not (_is_remark(row, profile) or _statistics(row) or alone):
                 break
             tail[last] = row
         last -= 1
@@ -148,13 +149,16 @@ def find_end(sheet: Sheet, profile: Profile, start: int) -> int:
     above = [row for row in map(sheet.row, range(start, last + 1 if totals else 0)) if any(row)]
     end = len(sheet)
     for i, row in reversed(tail.items()):
-        if i in totals and _sums_up(row, above):
+        if i not in totals:
+            prose = len(row) == 1 and (profile.width > 1 or SENTENCE.match(row[0]))
+            if prose or profile.date is not None or not any(sheet.row(i - 1)):
+                end = min(end, i)
+        elif _sums_up(row, above):
             return min(end, i)
-        apart = profile.date is not None or len(row) == 1 < profile.width
-        if i in totals:  # it is data after all
+        elif re.search(r"(?i)\b(grand |sub-?)total\b", sheet.line(i)):
+            raise InputError(f"Line {sheet.numbers[i]} totals groups. Delete it and any subtotals.")
+        else:  # it is data after all
             end, above = len(sheet), [*above, row]
-        elif apart or not any(sheet.row(i - 1)):
-            end = min(end, i)
     return end
 
 
@@ -182,6 +186,6 @@ def _sums_up(row: Row, above: list[Row]) -> bool:
         *known, written = parse_numbers(cells, "," if "," in decimal_marks(cells) else ".")
         decimals = re.search(r"[.,](\d*)$", cells[-1])
         rounding = 0.51 * 10.0 ** -len(decimals[1] if decimals else "") + 1e-9 * abs(written)
-        errors = pd.Series(known, dtype=float).agg(_statistics(row)) - written
+        errors = pd.Series(known, dtype=float).agg(_statistics(row) or ["sum"]) - written
         verdicts.append(np.count_nonzero(known) >= fewest and errors.abs().min() <= rounding)
     return verdicts.count(True) > len(verdicts) / 2

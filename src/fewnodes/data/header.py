@@ -1,16 +1,21 @@
 """Which line names the columns of the long run of data."""
 
 import re
+from itertools import takewhile
 
 import numpy as np
 
 from fewnodes.data.cells import CLOCK, DATE_NAME, kind, name_key
+from fewnodes.data.codes import FLOW, RAIN, SIGNED
 from fewnodes.data.edges import LONG_RUN, MOST, Profile, filled, find_start, is_silent, is_units
 from fewnodes.data.reading import Options
 from fewnodes.data.sheet import Row, Sheet
 from fewnodes.errors import InputError
 
 KEY = re.compile(r".*[:=]|station|site|gauge|river|name|units?|source|parameter", re.I)
+MEASURED = re.compile(f"{SIGNED}|{RAIN}|{FLOW}")
+DAY = r"\d+([-/.])\w+\2\d+|[12]\d{7}|[12]\d{3} \d\d? \d\d?|\d\d? (\d\d?|[A-Za-z]+) [12]\d{3}"
+WHEN = re.compile(rf"({DAY})( \d\d?:\S+( [AP]M)?)?")  # a day in one cell or three, and its time
 
 
 def find_top(sheet: Sheet, profile: Profile, options: Options) -> tuple[Row, int | None, int]:
@@ -18,21 +23,19 @@ def find_top(sheet: Sheet, profile: Profile, options: Options) -> tuple[Row, int
     header = _known_header(sheet, options)
     start = find_start(sheet, profile) if header is None else header
     if header is None and options.header_line != 0:
-        header = _header_above(sheet, profile, start)
+        header = _header_above(sheet, profile, start, options)
         if header is None and _passed_for_data(sheet.row(start), profile):
             header = start
     if header is None:
         while start and profile.may_be_data(row := sheet.row(start - 1)) and not profile.words(row):
             start -= 1
         return [], None, start
-    below, names = range(header + 1, len(sheet)), _names_in(sheet, header)
+    below, names = range(header + 1, len(sheet)), _spread(_names_in(sheet, header), sheet, profile)
     start = next((i for i in below if profile.may_be_data(sheet.row(i))), len(sheet))
     if len(names) == profile.width - 1 > 1 and start < len(sheet):
-        rows, time = profile.rows, (profile.date or 0) + 1
+        rows = profile.rows
         keyed = 0 not in profile.values or re.match(r'"|1[^\d.]', sheet.line(start))
-        if sheet.separator == " " and all(CLOCK.match("".join(r[time : time + 1])) for r in rows):
-            names.insert(time, "hh:mm")  # a date and its time share a name
-        elif keyed and len({row[0] for row in rows}) == len(rows) and any(r[-1] for r in rows):
+        if keyed and len({row[0] for row in rows}) == len(rows) and any(r[-1] for r in rows):
             names.insert(0, "")  # R gives the rows' names no header
     return names, header, start
 
@@ -42,9 +45,20 @@ def _names_in(sheet: Sheet, index: int) -> Row:
     first, *rest = sheet.row(index) or [""]
     if sheet.separator == " " and rest:  # a unit in brackets belongs to the name before it
         rest = [name.replace("\0", " ") for name in re.split(r"\0(?![(\[])", "\0".join(rest))]
-    if first == "#":
+    if first == "#" and rest:
         return rest if sheet.separator == " " else [first, *rest]
     return [first.lstrip("# "), *rest]
+
+
+def _spread(names: Row, sheet: Sheet, profile: Profile) -> Row:
+    """The names over their values, where the cells of a date and time share a name or have none."""
+    at, short = profile.date or 0, profile.width - len(names)
+    own = len([*takewhile(DATE_NAME.search, names[at:])])
+    end, rows = at + own + short, profile.rows
+    able = sheet.separator in " \t" and at + own < end < profile.width and any(r[-1] for r in rows)
+    if able and all(WHEN.fullmatch(" ".join(r[at:end])) and not CLOCK.match(r[end]) for r in rows):
+        return [*names[: at + bool(own)], *[""] * short, *names[at + bool(own) :]]
+    return names
 
 
 def _known_header(sheet: Sheet, options: Options) -> int | None:
@@ -59,9 +73,11 @@ def _known_header(sheet: Sheet, options: Options) -> int | None:
     return int(sheet.numbers.searchsorted(options.header_line)) if options.header_line else None
 
 
-def _header_above(sheet: Sheet, profile: Profile, start: int) -> int | None:
+def _header_above(sheet: Sheet, profile: Profile, start: int, options: Options) -> int | None:
     """The line that names the columns best, however far above it is; of equals, the lowest."""
     lines = {i: _names_in(sheet, i) for i in reversed(range(start))}
+    if not options.version_1:  # over unnamed dates, "Flow Rain" is a header and "Mill Brook" is not
+        lines |= {i: _spread(n, sheet, profile) for i, n in lines.items() if MEASURED.search(n[0])}
     nearest = next((i for i, names in lines.items() if not is_units(names)), None)
     prose = sheet.separator == " "  # then any sentence splits into what looks like names
 
@@ -86,8 +102,11 @@ def _header_above(sheet: Sheet, profile: Profile, start: int) -> int | None:
 
     able = [i for i, names in lines.items() if fits(i) and _may_be_names(names, profile)]
     best = max(able, key=merit, default=None)
-    if best is None or profile.filled > 2 or not profile.date_cell(lines[best]) or dated(best):
+    if best is None or not profile.date_cell(lines[best]) or dated(best):
         return best
+    if profile.filled > 2:  # lines that start alike, as "station,id,7" does, are a list of keys
+        beside = [lines[i][0] for i in (best - 1, best + 1) if i in lines and lines[i][0]]
+        return None if lines[best][0] in beside else best
     # Above a date and one value, several lines of two words are a list of keys and values.
     pairs = [i for i in range(max(best - 1, 0), start) if not is_silent(sheet.row(i))]
     return None if sum(all(lines[i][:2]) and len(lines[i]) > 1 for i in pairs) > 1 else best

@@ -57,9 +57,6 @@ class Options:
     def rule(self, name: str) -> Rule | None:
         return (self.rules or {}).get(name_key(name))
 
-    def settings(self, names: Sequence[str]) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in names}
-
 
 DEFAULTS = Options()
 

@@ -103,8 +103,9 @@ def parse_record(
         find_column(dict.fromkeys(seen), name)
     orders = {timing.order for timing in timings} - {""}
     order = options.date_order or (orders.pop() if len(orders) == 1 else "")
-    later = replace(options, date_order=order, year_start=max(t.year_start for t in timings))
-    return replace(_joined(series, list(dict.fromkeys(notes))), options=later.settings(FOR_RECORDS))
+    later = {name: getattr(options, name) for name in FOR_RECORDS}
+    later |= {"date_order": order, "year_start": max(timing.year_start for timing in timings)}
+    return replace(_joined(series, list(dict.fromkeys(notes))), options=later)
 
 
 def _joined(series: list[Series], notes: list[Note]) -> Reading:

@@ -13,33 +13,27 @@ from fewnodes.data.reading import Options, listed
 from fewnodes.data.timing import Timing
 from fewnodes.errors import InputError
 
-SITE = re.compile(
-    r"(\w*site|\w*station|stn|sta(?=id)|\w*location|esta[cç][aã]o|(river|gau?ge)(?=.))"
-    r"(no|id|number|name|code|cd|codigo)?"
-)
-QUANTITY = re.compile(
-    r"(param(eter)?|variable|element|quantity|measure|statistic|datatype|nivelconsistencia)"
-    r"(no|id|name|code|cd)?"
-)
+SITE = r"\w*site|\w*station|stn|sta(?=id)|\w*location|esta[cç][aã]o|(river|gau?ge)(?=.)"
+QUANTITY = "param(eter)?|variable|element|quantity|measure|statistic|datatype|nivelconsistencia"
 UNNAMED = re.compile(r"column \d+")
 FLAG = re.compile(
-    r"(^|[\W_])(cd|code|id|no|flags?|quality|qualifier|qc|qn_\d|symbol|grade|status|type|attributes)"
-    r"(\W*$| \()|^period over|^days of accum"
+    r"(^|[\W_])(cd|code|id|no|flags?|quality|qual|qualifi(er|cation)|qc|qn_\d|symbol|grade|statu[st]"
+    r"|type|attributes)(\W*$| \()|^(code|flag|qc)[ _]|^period over|^days of accum"
     r"|^((water.?)?year|wy|month|day|doy|index|#|record|souid|lat|latitude|lon|longitude)$",
     re.I,
 )
 
 
-def is_label(name: str) -> bool:
+def is_label(name: str, of: str = f"{SITE}|{QUANTITY}") -> bool:
     """Whether a column says which site or which quantity a row is about."""
-    return bool(SITE.fullmatch(name_key(name)) or QUANTITY.fullmatch(name_key(name)))
+    return bool(re.fullmatch(f"({of})(no|id|number|name|code|cd|codigo)?", name_key(name)))
 
 
 def quantities(grid: Grid, dates: Timing, keep: set[str]) -> tuple[str, dict[str, np.ndarray]]:
     """The column that tells quantities apart, if one does, and the rows of each of its levels."""
     moments = dates.moments
     repeats, few = len(moments) >= 1.5 * (moments.max() + 1), min(MANY, len(moments) / 3)
-    others = [n for n in grid.places if n not in dates.columns and not SITE.fullmatch(name_key(n))]
+    others = [n for n in grid.places if n not in dates.columns and not is_label(n, SITE)]
     for name in sorted(others, key=lambda name: not is_label(name)):
         named = is_label(name) and name_key(name) not in keep
         if named or repeats and len(others) > 1 and len(pd.unique(grid.typed[name])) <= few:
@@ -59,8 +53,11 @@ def measurements(
     names = {f"{name} {level}".strip(): name for name in grid.places if name not in others}
     for title, name in names.items():
         wanted, unnamed = name_key(title) in keep, UNNAMED.fullmatch(name)
-        if not wanted and SITE.fullmatch(name_key(name)):
-            _check_one_site(grid, name)
+        if not wanted and is_label(name, SITE):
+            sites = list({cell.casefold(): cell for cell in grid.cells(name)[0] if cell}.values())
+            if len(sites) > 1:
+                said = f"It holds more than one site: column {name!r} has {listed(sites, 2)}."
+                raise InputError(f"{said} Save each in a file of its own.")
         grades = name[:2] == "Q_" and name[2:] in grid.places  # as Q_RR does RR
         if wanted or not (is_label(name) or FLAG.search(name) or grades):
             known = options.rule(title) or (options.rule("value") if unnamed else None)
@@ -88,10 +85,3 @@ def measurements(
 def _is_steady(name: str, values: np.ndarray) -> bool:
     """Whether it is one number throughout, as a gauge's is. Zero throughout may be a drought."""
     return (len(values) > MANY or name == "column 1") and 0 != values.min() == values.max()
-
-
-def _check_one_site(grid: Grid, name: str) -> None:
-    sites = list({cell.casefold(): cell for cell in grid.cells(name)[0] if cell}.values())
-    if len(sites) > 1:
-        said = f"It holds more than one site: column {name!r} has {listed(sites, 2)}."
-        raise InputError(f"{said} Save each in a file of its own.")

@@ -66,5 +66,5 @@ def parse_table(
         if options.rules is not None:
             written = grid.written.map(str.strip).set_axis(lines)
             written = written.reindex(sorted([*lines, *grid.empty_lines]))
-    frame, later = pd.DataFrame(columns, copy=False), options.settings(FOR_FILES)
-    return Reading(frame, rules, sheet.notes, lines, later, written)
+    later = {name: getattr(options, name) for name in FOR_FILES}
+    return Reading(pd.DataFrame(columns, copy=False), rules, sheet.notes, lines, later, written)

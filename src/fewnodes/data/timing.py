@@ -2,13 +2,13 @@
 
 import re
 from functools import reduce
-from itertools import product
+from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fewnodes.data.cells import DATE_NAME, kind, name_key
+from fewnodes.data.cells import CLOCK, DATE_NAME, kind, name_key
 from fewnodes.data.columns import find_column
 from fewnodes.data.dates import date_numbers, from_parts, month_number, parse_days
 from fewnodes.data.layout import Grid
@@ -25,7 +25,7 @@ PARTS = {
     "clock": "hour|hr|hh|minute|hh:?mm|hrmn|hora|heure|uhrzeit",
 }
 WITHIN_A_YEAR = (["month", "day"], ["yday"], ["water day"], ["day"])
-YEAR, SMALL = r"(1[89]|2[0-6])\d\d", r"[0-3]?\d"
+YEAR, MONTH, SMALL = r"(1[89]|2[0-6])\d\d", r"[0-3]?\d|[A-Za-z]{3,9}", r"[0-3]?\d"
 PACKED = rf"{YEAR} ?[01]\d ?[0-3]\d([ T]?\d\d:?\d\d.*| ?\d\d)?"  # 20240131, perhaps with a time
 COUNTED = rf"\d{{5}}|{YEAR}-?\d{{3}}|{SMALL}\W\D{{3,12}}\W\d+"  # a date only if named like one
 FAR = np.timedelta64(300, "D")  # a lone date so far from all the others is a slip
@@ -47,7 +47,8 @@ def find_timing(grid: Grid, options: Options) -> Timing:
     order = options.date_order and one_of("date order", options.date_order.lower(), ["dmy", "mdy"])
     sample = {name: [_whole(cell) for cell in cells] for name, cells in grid.sample.items()}
     clocks = [name for name, cells in sample.items() if _is_clock(name, cells)]
-    names = [find_column(grid.places, name) for name in options.date] or _guess(sample, clocks)
+    names = [find_column(grid.places, name) for name in options.date]
+    names = names or _guess(sample, clocks, options.version_1)
     names = [name for name in names if name not in clocks] or names
     if all(map(date_part, names)):
         names.sort(key=lambda name: list(PARTS).index(date_part(name)))
@@ -80,7 +81,7 @@ def _is_clock(name: str, cells: list[str]) -> bool:
     return date_part(name) == "clock" or bool(cells) and all(re.fullmatch(shape, c) for c in cells)
 
 
-def _guess(sample: dict[str, list[str]], clocks: list[str]) -> list[str]:
+def _guess(sample: dict[str, list[str]], clocks: list[str], version_1: bool) -> list[str]:
     """The column of dates that varies most, or else the columns that hold a date's parts."""
 
     def mostly(pattern: str, name: str) -> bool:
@@ -90,27 +91,41 @@ def _guess(sample: dict[str, list[str]], clocks: list[str]) -> list[str]:
         spelt = sum(kind(cell) == "date" for cell in sample[name]) > len(sample[name]) / 2
         return spelt or mostly(f"{PACKED}|{COUNTED}" if DATE_NAME.search(name) else PACKED, name)
 
-    def merit(name: str) -> tuple[bool, int]:
+    def merit(name: str) -> tuple[int, ...]:
         likely = name not in clocks and not re.search("(?i)modif|updat|creat|retriev", name)
-        return likely, len(set(map(date_numbers, sample[name])))
+        plain = not CLOCK.search(sample[name][0])  # a period may start on the eve of its day
+        ties = () if version_1 else (len(set(sample[name])), plain)
+        return likely, len(set(map(date_numbers, sample[name]))), *ties
 
     if dated := list(filter(is_dated, sample)):
+        _check_one_table(sample, [] if version_1 else dated)
         return [max(dated, key=merit)]
     by_part = {date_part(name): name for name in reversed(sample)}
     for within, year in product(WITHIN_A_YEAR, ("year", "water year")):
         if {year, *within} <= set(by_part):
             return [by_part[part] for part in (year, *within)]
     names = [name for name in sample if not month_number(name)]
-    for shape, i in product([(YEAR, SMALL, SMALL), (SMALL, SMALL, YEAR)], range(len(names) - 2)):
+    for shape, i in product([(YEAR, MONTH, SMALL), (SMALL, MONTH, YEAR)], range(len(names) - 2)):
         if all(map(mostly, shape, names[i : i + 3])):
             return names[i : i + 3]
     raise InputError(f"Found no dates. Name their columns with --date, from: {', '.join(names)}.")
 
 
+def _check_one_table(sample: dict[str, list[str]], dated: list[str]) -> None:
+    for one, other in sorted({*combinations(dated, 2)} - {*pairwise(sample)}):
+        namesakes = re.fullmatch(rf"{re.escape(one.rstrip('1'))}\W*\d+\)?", other)
+        pairs = zip(sample[one], sample[other], strict=False)
+        if namesakes and any(date_numbers(a) != date_numbers(b) for a, b in pairs):
+            said = f"{one!r} and {other!r} give different days, as tables side by side do."
+            raise InputError(f"{said} Save each in a file of its own, or choose one with --date.")
+
+
 def _together(grid: Grid, names: list[str]) -> pd.Series:
-    """Each row's cells in these columns, side by side."""
+    """Each row's cells in these columns, side by side. A year or a month holds until the next."""
     columns = []
-    for cells, which in map(grid.cells, names):
+    for name, (cells, which) in zip(names, map(grid.cells, names), strict=True):
+        if date_part(name) in ("year", "water year", "month") and "" in cells:
+            which = which[np.maximum.accumulate(np.arange(len(which)) * (which != cells.index("")))]
         columns.append(np.array([*map(_whole, cells)] if "." in cells[0] else cells, object)[which])
     return pd.Series(reduce(lambda left, right: left + " " + right, columns), dtype=object)
 
