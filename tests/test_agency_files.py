@@ -251,9 +251,14 @@ def test_the_day_that_a_period_stands_for(file):
     )
 
 
+def test_a_later_plain_date_does_not_replace_a_time_of_sampling(file):
+    text = "taken,q,analysed\n2020-01-01 09:00,5,2020-01-08\n2020-01-02 09:00,6,2020-01-09\n"
+    assert read_record(file(text)).index.day.tolist() == [1, 2]
+
+
 def test_hourly_stamps_beat_a_column_of_their_days(file):
     stamps = pd.date_range("2003-12-20", periods=48, freq="h")
-    table = pd.DataFrame({"day": stamps.date, "stamp": stamps, "q": np.arange(48)})
+    table = pd.DataFrame({"day": stamps.date, "from": stamps, "to": stamps, "q": np.arange(48)})
     assert read_record(file(table.to_csv(index=False)), daily_mean="q").q.tolist() == [11.5, 35.5]
 
 
@@ -273,7 +278,8 @@ def test_a_version_1_model_gets_the_names_and_days_that_it_learnt(file):
         return parse_record(file(text), (), Options(version_1=True)).frame
 
     assert list(read("Flow Rain\n" + rows("{d:%Y %m %d} {q} {p}"))) == ["column 4", "column 5"]
-    assert read("From,For,q\n2020-01-01 18:00,2020-01-02,5\n").index.day.tolist() == [1]
+    period = "From,To,For,q\n2020-01-01 18:00,2020-01-02 18:00,2020-01-02,5\n"
+    assert read(period).index.day.tolist() == [1]
 
 
 KEYS = (

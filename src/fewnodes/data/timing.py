@@ -94,7 +94,7 @@ def _guess(sample: dict[str, list[str]], clocks: list[str], version_1: bool) -> 
     def merit(name: str) -> tuple[int, ...]:
         likely = name not in clocks and not re.search("(?i)modif|updat|creat|retriev", name)
         plain = not CLOCK.search(sample[name][0])  # a period may start on the eve of its day
-        ties = () if version_1 else (len(set(sample[name])), plain)
+        ties = (len(set(sample[name])), plain) if len(dated) > 2 and not version_1 else ()
         return likely, len(set(map(date_numbers, sample[name]))), *ties
 
     if dated := list(filter(is_dated, sample)):
