@@ -40,9 +40,7 @@ def read_table(
     >>> read_table(shipped.path("concrete")).shape
     (1030, 9)
     """
-    codes = as_list(missing)
-    options = Options(sheet=sheet, header_line=header_line, missing=codes, encoding=encoding)
-    return parse_table(path, text, only, options).annotated()
+    return parse_table(path, text, only, Options(sheet, header_line, missing, encoding)).annotated()
 
 
 def parse_table(
@@ -68,5 +66,5 @@ def parse_table(
         if options.rules is not None:
             written = grid.written.map(str.strip).set_axis(lines)
             written = written.reindex(sorted([*lines, *grid.empty_lines]))
-    frame, later = pd.DataFrame(columns, copy=False), options.settings(FOR_FILES)
-    return Reading(frame, rules, sheet.notes, lines, later, written)
+    later = {name: getattr(options, name) for name in FOR_FILES}
+    return Reading(pd.DataFrame(columns, copy=False), rules, sheet.notes, lines, later, written)
