@@ -324,3 +324,10 @@ def test_subtotals_are_not_taken_for_data(file):
 def test_fortran_exponents(file):
     table = read_table(file("x lot\n1.5D+02 1D2\n-2.5d-01 3D4\n"))
     assert table.to_dict("list") == {"x": [150, -0.25], "lot": ["1D2", "3D4"]}
+
+
+@pytest.mark.parametrize(("remark", "gaps"), [("NoData = 0", 1), ("Missing values: 0", 0)])
+def test_zero_is_a_code_only_where_a_key_declares_it(remark, gaps, tmp_path):
+    days = "".join(f"2020-01-{day + 10},{day}.0\n" for day in range(15))
+    (tmp_path / "gauge.csv").write_text(f"# {remark}\ndate,flow\n{days}")
+    assert read_record(tmp_path / "gauge.csv")["flow"].isna().sum() == gaps

@@ -10,6 +10,7 @@ from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
 
+import dask
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
@@ -78,6 +79,7 @@ def test_version_1_trials_open_whole_and_newer_ones_are_refused(tmp_path):
         read_trials(tmp_path / "new.jsonl")
 
 
+SIGNALS = pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send a child Ctrl-C")
 # A job started in the background inherits "ignore Ctrl-C".
 LISTEN = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
 SEARCH = """
@@ -92,18 +94,19 @@ table(store={store!r}, progress=progress, workers=2)
 """
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("how", [pytest.param("interrupt", marks=SIGNALS), "kill"])
 def test_a_stopped_search_resumes_to_the_same_table(how, tmp_path, trainings):
     code = SEARCH.format(here=str(Path(__file__).parent), store=str(tmp_path))
     with subprocess.Popen([sys.executable, "-c", LISTEN + code], stdout=subprocess.PIPE) as process:
         for _ in range(20):
             process.stdout.readline()
-        process.send_signal(how)
+        process.kill() if how == "kill" else process.send_signal(signal.SIGINT)
     resumed = table(store=tmp_path)
     assert 0 < len(trainings) <= 142
     assert resumed == table()
 
 
+@SIGNALS
 @pytest.mark.parametrize("workers", [1, 2])
 def test_ctrl_c_ends_a_training_that_would_take_days(workers):
     code = f"""
@@ -151,6 +154,41 @@ def test_a_cluster_gives_the_same_results_even_when_a_worker_is_killed():
 
         assert table(executor=client, progress=kill_midway) == table()
         assert not victim.is_alive()
+
+
+@pytest.mark.parametrize("lost", ["scheduler", "last worker"])
+def test_a_lost_cluster_is_one_clear_line_and_the_run_resumes(lost, tmp_path, monkeypatch):
+    monkeypatch.setattr("fewnodes.jobs.pool.PATIENCE", 0.1)
+    options = {
+        "processes": False,
+        "host": "127.0.0.1",
+        "protocol": "tcp",
+        "dashboard_address": None,
+    }
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
+        LocalCluster(n_workers=1, **options) as cluster,
+        connect(cluster.scheduler_address) as client,
+    ):
+        part, finished = cluster.scheduler if lost == "scheduler" else cluster.workers[0], []
+
+        def stop_midway(count):
+            finished.append(count)
+            if count and sum(finished) == 20:
+                cluster.sync(part.close)
+
+        with pytest.raises(ConnectionError, match=f"{lost} was lost"):
+            table(executor=client, progress=stop_midway, store=tmp_path)
+    assert 20 <= len(read_trials(next(tmp_path.iterdir()))) < 162
+    assert table(store=tmp_path) == table()
+
+
+@pytest.mark.parametrize("score", ['"1.5"', "1,5", "1.5, 2"])
+def test_a_wrongly_edited_score_is_refused_by_its_line(score, tmp_path):
+    text = (Path(__file__).parent / "fixtures" / "trials-v1.jsonl").read_text()
+    (tmp_path / "edited.jsonl").write_text(text.replace("1.5", score))
+    with pytest.raises(InputError, match=r"Line \d of .* is damaged"):
+        read_trials(tmp_path / "edited.jsonl")
 
 
 def test_the_data_travel_to_the_cluster_once(monkeypatch):

@@ -28,6 +28,7 @@ MISSING = (
 )
 NUMBER = r"(?<![\d.])(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)"
 DEFINES_MISSING = rf"{NUMBER} ?(?:=|means) ?{MISSING}|{MISSING}(?: value| code)?[ :=]+(\d{{3,}})\b"
+DEFINES_MISSING += rf"|(?:no_?data|fill)(?:_?value)? ?[=:] ?{NUMBER}"  # a key, and never a count
 SMALL = rf"(?:(?!{MISSING})[^\d,;\n]){{1,16}}?(?:<|under|below|less than|trace)"
 DEFINES_TRACE = rf"(?=-){NUMBER}{SMALL}|trace[a-z :=]{{1,20}}(?=-){NUMBER}"
 

@@ -7,7 +7,6 @@ among them notes on a search. Its name is a digest of all else that the results 
 import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,19 +37,32 @@ def digest(*parts: Any) -> str:
 def _records(path: str | Path) -> Iterator[dict]:
     """Each line of a file. One that a kill cut short is passed over."""
     with Path(path).open("rb") as lines:
-        for line in lines:
-            record = None
-            with suppress(ValueError):
+        for number, line in enumerate(lines, start=1):
+            try:
                 record = json.loads(line)
-            if isinstance(record, dict):
-                if (version := record.get("version", VERSION)) != VERSION:
+            except ValueError:
+                if line.rstrip().endswith(b"}") and line.count(b"{") == line.count(b"}"):
+                    record = None  # it is whole, so it was edited
+                else:
+                    continue
+            match record:
+                case {"version": version} if version != VERSION:
                     raise InputError(f"{path} has format {version}: upgrade fewnodes to read it.")
-                yield record
+                case {"task": list(), "result": None | int() | float() | list() | dict()}:
+                    yield record
+                case {"search": str(), "budgets": [*stages], "asked": _} if all(
+                    type(n) is int for n in stages
+                ):
+                    yield record
+                case {"version": _}:
+                    pass
+                case _:
+                    raise InputError(f"Line {number} of {path} is damaged. Mend it or delete it.")
 
 
 def read_journal(path: str | Path) -> Iterator[tuple[Any, Any]]:
     """Each saved task with its result."""
-    return ((r["task"], r["result"]) for r in _records(path) if r.keys() >= {"task", "result"})
+    return ((record["task"], record["result"]) for record in _records(path) if "task" in record)
 
 
 class Journal:

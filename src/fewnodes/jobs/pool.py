@@ -1,10 +1,12 @@
 """Run tasks on threads, on a Dask cluster or on any executor, through one loop."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import islice
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from joblib import cpu_count
@@ -12,6 +14,8 @@ from joblib import cpu_count
 from fewnodes.errors import InputError, whole_number
 
 WINDOW = 1024  # tasks in flight, which bounds memory however many are waiting
+PATIENCE = 30.0  # seconds for which a cluster may be without a worker
+LOST = "The cluster's {} was lost. Start it again, and repeat this run to resume it."
 _thread = threading.local()
 
 
@@ -52,11 +56,12 @@ class Pool:
 
     def __init__(self, function: Callable, workers: int | None, executor: Any = None) -> None:
         self.function: Any = function
-        self.executor, self.threads = executor, None
+        self.executor, self.threads, self.cluster = executor, None, None
         self.abandoned = threading.Event()
         self.workers = cpu_count() if workers is None else whole_number("workers", workers)
         if hasattr(executor, "get_executor"):
             # A Dask client. The data travels once, and the scheduler restores it if a worker dies.
+            self.cluster = executor
             self.function = executor.submit(_keep, function, pure=False)
             self.executor = executor.get_executor(pure=False)
         elif executor is None and self.workers > 1:
@@ -90,11 +95,28 @@ class Pool:
                     future.add_done_callback(finished.put)
                 if not running:
                     return
-                future = finished.get()
+                future = self._next(finished)
                 yield running.pop(future), future.result()
+        except Exception:
+            if self.cluster and self.cluster.status != "running":
+                raise ConnectionError(LOST.format("scheduler")) from None
+            if self.cluster and not self.cluster.nthreads():
+                raise ConnectionError(LOST.format("last worker")) from None
+            raise
         finally:
             for future in running:
                 future.cancel()
+
+    def _next(self, finished: SimpleQueue[Future]) -> Future:
+        """Wait in short spells, as Windows hears Ctrl-C only between them."""
+        staffed = time.monotonic()
+        while True:
+            with suppress(Empty):
+                return finished.get(timeout=0.5)
+            if not self.cluster or self.cluster.nthreads():
+                staffed = time.monotonic()
+            elif time.monotonic() - staffed > PATIENCE:
+                raise TimeoutError
 
 
 def mapped(function: Callable, tasks: Sequence[tuple], workers: int | None) -> list:
