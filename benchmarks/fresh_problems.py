@@ -1,7 +1,7 @@
 """The problems on which `lean` is reported. They were fixed before it was developed, on others.
 
-Four tune a real model. Six are simulated: standard test functions, on boxes whose centre is not the
-optimum. Half of the ten are noisy.
+Four tune a real model. Six are simulated: five standard test functions, and a spring.
+Half of the ten are noisy.
 """
 
 import numpy as np

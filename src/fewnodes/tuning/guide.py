@@ -105,7 +105,10 @@ class Guide:
             gain[chosen] = -1
             chosen.append(i := 0 if greedy and not chosen else int(gain.argmax()))
             # Believe the surface about this run, so that the next one goes elsewhere.
-            shared = covariance[i] / np.sqrt(covariance[i, i] + self.surface.noise)
+            if (variance := covariance[i, i] + self.surface.noise) <= 0:
+                break  # far from its runs, rounding swamps the surface
+            shared = covariance[i] / np.sqrt(variance)
             covariance -= np.outer(shared, shared)
             target = min(target, mean[i])
-        return np.resize(pool[chosen], (count, len(self.space)))
+        others = np.delete(pool, chosen, axis=0)
+        return np.resize(np.vstack([pool[chosen], others]), (count, len(self.space)))
