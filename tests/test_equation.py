@@ -4,18 +4,16 @@ import ctypes
 import shutil
 import subprocess
 from functools import cache
-from unittest.mock import Mock
 
 import ironcalc
 import numpy as np
 import pandas as pd
 import pytest
 
-from fewnodes import InputError, Network, NetworkClassifier, NetworkRegressor
+from fewnodes import Forecaster, InputError, Network, NetworkClassifier, NetworkRegressor
 from fewnodes.models.encoding import Encoding
 from fewnodes.models.explain import equation
 from fewnodes.models.model import Model
-from fewnodes.models.river.model import RiverModel
 
 NUMBER, TEXT, TARGET = '=1+"a"\\ */ ??/\n', "น้ำ\t'); exit(1) #", "@y\n{0}"
 LEVELS = ['"; */ 1/0', "=A1", "Oil"]
@@ -138,20 +136,30 @@ def test_the_text_of_a_quadratic_gives_its_predictions():
     assert found.tolist() == pytest.approx(model.predict(rows).prediction.tolist(), abs=1e-4)
 
 
-def test_a_forecaster_is_written_lead_by_lead(tmp_path):
-    X = pd.DataFrame({"flow(t)": np.arange(20.0), "flow(t-1)": np.arange(20.0) % 7})
-    river = Mock(RiverModel, leads=[1, 3])
-    river.predictors = [
-        NetworkRegressor("linear").fit(X, (X @ [k, -9]).rename(f"flow(t+{k})")).predictor_
-        for k in river.leads
-    ]
+def test_a_forecaster_is_written_lead_by_lead_and_stops_at_a_dry_bed(tmp_path):
+    rain = np.random.default_rng(0).gamma(0.3, 10, 400).round(1)
+    flow = (pd.Series(rain).shift().ewm(alpha=0.4).mean().fillna(0) - 2).clip(0)
+    record = pd.DataFrame({"flow": flow, "rain": rain}).set_axis(pd.date_range("2020", periods=400))
+    river = Forecaster("flow", [1, 3], method="bic", nodes=1).fit(record).model_
+    lagged = {
+        f"{name}(t{-lag or ''})": record[name].shift(lag) for name in record for lag in range(7)
+    }
+    found = river.predict(record).pivot_table("prediction", "issued", "lead").tail(60)
+    rows = pd.DataFrame(lagged).tail(60).to_dict("records")
+    assert found[1].min() == 0 < found[1].max()
     exec(equation(river, "python"), names := {})
-    assert names["predict_lead_3"](X.iloc[8]) == pytest.approx(15)
-    headings, values = calculated(equation(river, "excel"), [8.0, 1.0])
-    found = dict(zip(headings, values, strict=True))
-    assert (found["flow(t+1)"], found["flow(t+3)"]) == pytest.approx((-1, 15), abs=1e-5)
-    if shutil.which("cc"):
-        assert compiled(equation(river, "c"), tmp_path).predict_lead_1
+    for lead in river.leads:
+        assert list(map(names[f"predict_lead_{lead}"], rows)) == pytest.approx(list(found[lead]))
+    inputs = dict.fromkeys(c.name for model in river.predictors for c in model.encoding.columns)
+    for day in (found[1].argmin(), found[1].argmax()):
+        typed, forecasts = [rows[day][name] for name in inputs], list(found.iloc[day])
+        sheet = dict(zip(*calculated(equation(river, "excel"), typed), strict=True))
+        assert [sheet["flow(t+1)"], sheet["flow(t+3)"]] == pytest.approx(forecasts)
+        if shutil.which("cc"):
+            function = compiled(equation(river, "c"), tmp_path).predict_lead_1
+            function.restype = ctypes.c_double
+            given = map(ctypes.c_double, cells(river.predictors[0], rows[day]))
+            assert function(*given) == pytest.approx(forecasts[0])
     river.predictors[1].networks *= 2
     with pytest.raises(InputError, match="--method bic"):
         equation(river)

@@ -212,6 +212,15 @@ def test_ticks_and_booleans_are_two_levels_however_they_are_spelt(no, yes):
     assert not found.filled.any() and not found.outside.any()
 
 
+@pytest.mark.parametrize(("mark", "sep", "decimal"), [(1, ",", "."), (2.5, ";", ",")])
+def test_a_number_among_blanks_is_a_tick_in_files(mark, sep, decimal, tmp_path):
+    (X, noise), path = uniform(30, 1), tmp_path / "table.csv"
+    frame = X.assign(added=np.where(noise > 0, mark, np.nan), y=X.x0 + 5 * (noise > 0))
+    frame.to_csv(path, index=False, sep=sep, decimal=decimal, float_format="%.3f")
+    found = fit(prepare(path, "y"), "linear").predictor_.predict_files([path])
+    assert found.prediction.tolist() == pytest.approx(frame.y.tolist(), abs=0.01)
+
+
 def test_several_marks_are_one_tick():
     X = pd.DataFrame({"done": ["x", None, "X", "", "✓", None] * 3})
     found = NetworkRegressor("linear").fit(X, [5, 1] * 9).predict_table(X)
@@ -268,6 +277,64 @@ def test_slipped_points_are_found_and_long_tails_are_not(seed):
     ]
     assert not faults.slips(X.assign(x2=np.exp(2 * noise)), y)
     assert not faults.slips(slipped, y + 10 * slipped.x1)  # the target follows, so both are real
+
+
+def test_an_extreme_dose_that_saturates_the_response_is_kept():
+    X, noise = uniform(40, 2)
+    dose = (3 * X.x0 + 5).mask(X.index == 7, 1000)
+    X, y = X.assign(x0=dose), 100 * dose / (dose + 3) + noise
+    assert not faults.slips(X, y)
+    assert [slip.row for slip in faults.slips(X, y.mask(y.index == 7, 60))] == [7]
+
+
+def test_a_runaway_is_kept_where_the_inputs_point_to_it():
+    X, noise = uniform(40, 2)
+    y, (middle, top) = (5 + X.x0 + noise / 5).rename("y"), X.x0.argsort().iloc[[20, -1]]
+    assert not faults.slips(X, y.mask(y.index == top, 80))
+    for row, value in ((middle, 80), (top, 1e6), (top, -80)):
+        assert [slip.row for slip in faults.slips(X, y.mask(y.index == row, value))] == [row]
+
+
+def test_the_extreme_readings_of_a_rare_class_are_kept(prepared):
+    X, _ = uniform(60, 2)
+    X.loc[[3, 4], "x0"] = X.loc[9, "x1"] = 90
+    data = prepared(X.assign(y=np.where(X.x0 > 50, "fail", "pass")))
+    assert set(X.index) - set(data.X.index) == {9}
+
+
+def test_a_precise_instrument_is_no_copy_but_a_rounded_conversion_is(prepared):
+    X, noise = uniform(40, 2)
+    y = (20 + 10 * X.x0).round(2)
+    sensors = {"fine": (y / 10 + noise / 200).round(4), "coarse": y + X.x1}
+    data = prepared(pd.DataFrame(sensors | {"psi": (y * 14.5038).round(), "y": y}))
+    assert list(data.X) == ["fine", "coarse"]
+
+
+def test_a_reading_whose_limit_sets_the_class_is_named(prepared):
+    X, noise = uniform(60, 2)
+    [caution] = prepared(X.assign(y=X.x0 > 0.5)).cautions
+    assert caution.text.startswith("'x0' repeats")
+    assert not prepared(X.assign(y=X.x0 + noise > 0.5)).cautions
+
+
+@pytest.mark.parametrize(("name", "least"), [("Air (°C)", -4), ("ΔV", -4), ("mass", 0)])
+def test_a_signed_quantity_may_be_predicted_below_zero(name, least):
+    X = pd.DataFrame({"height": np.arange(20.0)})
+    y = (20 - X.height + np.sin(9 * X.height) / 9).rename(name)
+    found = NetworkRegressor("linear").fit(X, y).predict_table(X.head(1) + 24)
+    assert found.prediction[0] == pytest.approx(least, abs=0.2)
+    assert found.upper[0] > found.prediction[0]
+    assert ("Raised 1 prediction" in found.attrs["notes"][-1]) == (least == 0)
+
+
+def test_a_count_of_cycles_is_an_input_and_one_of_runs_is_not(prepared):
+    X, noise = uniform(40, 1)
+    assert list(prepared(X.assign(run=range(40), cycle=range(1, 41), y=noise)).X) == ["x0", "cycle"]
+
+
+def test_readings_that_tie_by_chance_are_not_related_rows(prepared):
+    X, noise = uniform(60, 2)
+    assert len(prepared(X.assign(x1=X.x1.round(1), y=noise)).trials) == 1
 
 
 def test_a_copy_of_the_target_is_left_out_unless_it_may_be_the_cause(prepared):

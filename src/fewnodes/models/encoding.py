@@ -1,5 +1,6 @@
 """From a user's columns to the scaled numbers that a network reads."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import combinations_with_replacement, pairwise
@@ -49,6 +50,8 @@ class Column:
         exact = {level: i for i, level in enumerate(self.levels)}
         loose = self.spellings()
         codes = {v: exact.get(v, loose.get(v.casefold(), -1)) for v in text.dropna().unique()}
+        if self.switch:  # a mark that is a number may be typed as 1.0 or 2,50
+            codes |= {v: loose.get(_bare(v), -1) for v, code in codes.items() if code < 0}
         found = text.map(codes).to_numpy(float)
         return np.nan_to_num(found, nan=exact.get(EMPTY, np.nan))
 
@@ -198,6 +201,10 @@ class Encoding:
         for place, (i, j) in enumerate(self.products, len(self.centre)):
             x[:, place] = x[:, i] * x[:, j]
         return x
+
+
+def _bare(number: str) -> str:
+    return re.sub(r"[.,](\d*?)0*$", r".\1", number).removesuffix(".")
 
 
 def _describe(values: pd.Series, ramps: int, log: bool) -> Column:

@@ -1,6 +1,7 @@
 """A small model written out as an equation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,8 +31,9 @@ def equation(predictor: Model | RiverModel, language: str = "text") -> str:
     """
     one_of("language", language, LANGUAGES)
     if isinstance(predictor, RiverModel):
-        names = [f"predict_lead_{lead}" for lead in predictor.leads]
-        models = dict(zip(names, predictor.predictors, strict=True))
+        floor = 0.0 if predictor.features.floor == 0 else None
+        pairs = zip(predictor.leads, predictor.predictors, strict=True)
+        models = {f"predict_lead_{lead}": replace(model, floor=floor) for lead, model in pairs}
     else:
         models = {"predict": predictor}
     if not all(isinstance(model, Model) and _single(model) for model in models.values()):

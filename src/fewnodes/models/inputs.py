@@ -84,9 +84,9 @@ def is_tick(values: pd.Series) -> bool:
 
 
 def with_ticks(frame: pd.DataFrame) -> pd.DataFrame:
-    """`frame`, in which a column of nothing but ones and empty cells has become text."""
+    """`frame`, in which a column of one number and empty cells has become text."""
     numbers = frame.select_dtypes("number")
-    ticks = [name for name, own in numbers.items() if own.hasnans and own.dropna().eq(1).all()]
+    ticks = [name for name, own in numbers.items() if own.hasnans and own.nunique() == 1]
     return frame.assign(**{name: as_labels(frame[name]).astype("string") for name in ticks})
 
 

@@ -116,7 +116,7 @@ class Model:
             result = {"prediction": np.array(self.classes)[outputs.argmax(axis=1)]}
             result |= {f"p({c})": p for c, p in zip(self.classes, outputs.T, strict=True)}
         else:
-            low, high = self.margins(y := totals[:, 0])
+            low, high = self.margins(y := totals[:, 0].clip(self.floor, np.inf))
             ends = {"prediction": y, "lower": y + low, "upper": y + high}
             result = {name: self.finished(end) for name, end in ends.items()}
         columns = list(zip(self.encoding.columns, values.T, strict=True))
@@ -130,6 +130,8 @@ class Model:
                 f"Marked {counted(odd, 'row')} outside: each input is within its range, but no "
                 "training row combines them so."
             )
+        if self.floor is not None and (raised := (totals < self.floor).sum()):
+            notes.append(f"Raised {counted(raised, 'prediction')} to 0: no target was negative.")
         if self.level < COVERAGE:
             notes.append(f"So few training rows allow intervals of only {self.level:.0%}.")
         table.attrs["notes"] = notes

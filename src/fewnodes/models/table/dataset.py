@@ -1,5 +1,6 @@
 """From a file to the rows and columns that are used, and the ways in which they are tested."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,7 @@ from fewnodes.models.times import as_date, as_days
 
 TASKS = ("auto", "regression", "classification")
 MIN_ROWS = 10
+ELAPSED = re.compile(r"(?i)(^|[\W_])(age|cycle|time|hour|day|week|month|year)s?($|[\W_])")
 UNTICKED = "(empty)"  # the class of a tick column's empty cells
 
 
@@ -79,7 +81,7 @@ def prepare(
     frame = frame.dropna(subset=[target])
     y, classify = _target(frame[target], task)
     names, cautions = _without_copies(frame[names], y, classify, named=bool(inputs))
-    slips = faults.slips(frame[names], None if classify else y) if drop_slips else []
+    slips = faults.slips(frame[names], y, classify) if drop_slips else []
     lines = reading.lines[frame.index].to_numpy()
     cautions += [Note("dropped", slip.sentence(f"line {lines[slip.row]}")) for slip in slips]
     frame = frame.drop(frame.index[[slip.row for slip in slips]])
@@ -120,8 +122,8 @@ def _inputs(
     names = names or [name for name in frame if name not in (target, group)]
     kept, notes = [], []
     for name in names:
-        counter = any(np.array_equal(frame[name], frame.index + first) for first in (0, 1))
-        numbering = counter and not given and len(names) > 1
+        counter = frame[name].dtype.kind in "iuf" and set(frame[name] - frame.index) in ({0}, {1})
+        numbering = counter and not given and len(names) > 1 and not ELAPSED.search(name)
         if reason := NAMES_ROWS if numbering else why_useless(frame[name], ids=not given):
             remedy = " --inputs can bring it back." if reason == NAMES_ROWS else ""
             notes.append(Note("left out", f"Left out {name!r}: {reason}.{remedy}"))

@@ -1,5 +1,6 @@
 """From clean columns to a finished model: the scales, a method, the intervals and the region."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,6 +17,12 @@ from fewnodes.models.table.methods import WIDE_ROWS, Choice, blend
 from fewnodes.models.table.problem import Problem
 from fewnodes.models.table.scales import logarithms
 
+# Names of quantities that can be negative, even if no training row is.
+SIGNED = re.compile(
+    r"(?i)[°º] ?[cf]|[℃℉δ∆]|อุณหภูมิ|温度|(^|[\W_])(temp|temperature|deg ?[cf]|celsius|delta|change"
+    r"|diff|difference|offset|bias|anomaly|profit|dbm?|log(2|10)?|ln)($|[\W_])"
+)
+
 
 class Designed(NamedTuple):
     model: Model
@@ -28,6 +35,7 @@ class Designed(NamedTuple):
 def design(
     frame: pd.DataFrame,
     y: np.ndarray,
+    name: str,
     classes: list,
     folds: list,
     method: Callable[[Learner], Choice],
@@ -35,7 +43,8 @@ def design(
     workers: int,
 ) -> Designed:
     """A model of `y`, which holds numbers or else positions in `classes`."""
-    log, logs = (False, []) if classes else logarithms(frame, y, seed)
+    unsigned = not classes and y.min() >= 0 and not SIGNED.search(name)
+    log, logs = (False, []) if classes else logarithms(frame, y, unsigned, seed)
     target = np.eye(len(classes))[y] if classes else (np.log(y) if log else y)[:, None]
     scale = Scale(0.0, 1.0) if classes else Scale.standard(target[:, 0])
     encoding = Encoding.learn(frame, ramps=method is blend, logs=logs)
@@ -45,9 +54,11 @@ def design(
     learner = Learner(Problem.of(encoding, values, scale(target), folds), seed, workers)
     choice = method(learner)
 
-    floor = 0.0 if not classes and not log and y.min() >= 0 else None
+    floor = 0.0 if unsigned and not log else None
     shares, offset = (scale.unit * choice.shares).tolist(), float(scale.origin)
-    model = Model("y", encoding, choice.networks, shares, offset, classes, [], log=log, floor=floor)
+    model = Model(
+        name, encoding, choice.networks, shares, offset, classes, [], log=log, floor=floor
+    )
     sizes = [
         replace(model, encoding=encoding.narrowed(fit.features), networks=[fit.network])
         for fit in choice.sizes

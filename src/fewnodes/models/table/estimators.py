@@ -80,17 +80,17 @@ class NetworkEstimator(BaseEstimator):
         y, labels = self._checked(y), splits.labels(groups, len(y))
         frame, classes = self._useful(given), getattr(self, "classes_", np.array([])).tolist()
         target = "y" if name is None else str(name)
-        kept = self._sound(frame, None if classes else pd.Series(y, name=target))
+        kept = self._sound(frame, pd.Series(y, name=target), bool(classes))
         seed = int(check_random_state(self.random_state).randint(2**31))
         workers = effective_n_jobs(self.n_jobs)
         with one_thread():
             folds = splits.inner(frame[kept], y[kept], labels[kept], bool(classes), FOLDS, seed)
-            found = design(frame[kept], y[kept], classes, folds, method, seed, workers)
+            found = design(frame[kept], y[kept], target, classes, folds, method, seed, workers)
         names = [column.name for column in found.model.encoding.columns]
         unused = [c for c in frame if c not in names]
         self.left_out_ |= {c: why_useless(frame.loc[kept, c], ids=False) or NO_HELP for c in unused}
         reading = Recipe.of(frame.loc[kept, names], given.attrs)
-        self.predictor_ = replace(found.model, target=target, reading=reading)
+        self.predictor_ = replace(found.model, reading=reading)
         self.candidates_, self.sizes_, self.trainers_ = found.table, found.sizes, found.trainers
         self.n_rows_ = int(kept.sum())
         if not classes:
@@ -111,10 +111,10 @@ class NetworkEstimator(BaseEstimator):
             warnings.warn(said, stacklevel=3)
         return frame.drop(columns=list(self.left_out_))
 
-    def _sound(self, frame: pd.DataFrame, target: pd.Series | None) -> np.ndarray:
+    def _sound(self, frame: pd.DataFrame, target: pd.Series, classify: bool) -> np.ndarray:
         """Whether each row is free of slipped cells."""
         kept = np.ones(len(frame), bool)
-        for slip in slips(frame, target) if self.drop_slips else []:
+        for slip in slips(frame, target, classify) if self.drop_slips else []:
             kept[slip.row] = False
             said = slip.sentence(f"data row {slip.row + 1}")
             warnings.warn(f"{said} drop_slips=False keeps it.", stacklevel=3)

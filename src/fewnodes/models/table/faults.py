@@ -1,11 +1,12 @@
 """Two faults that would mislead a model: a slipped cell, and a copy of the target."""
 
 import re
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import skew
+from scipy.stats import rankdata, skew
 from sklearn.linear_model import RidgeCV
 
 from fewnodes.models.encoding import Encoding
@@ -16,11 +17,15 @@ LEAST_ROWS, RARE = 10, 0.01  # slips are sought in so many rows, and are at most
 # A slip's distance, in ranges of the other values; and the same if those are fewer than FEW.
 GAP, FEW_GAP, FEW = 3.0, 15.0, 8
 STRETCH = 2.5  # a ratio of the greatest to the median that makes a column long-tailed
-TAIL = 0.1  # a slipped target lies within this share of either end
+TAIL = 0.1  # a slipped target lies within this share of either end; and a rare class's share
+# In ranges of the other targets: how far one must pass them to follow an input, along its trend or
+# against it; and the most by which a real runaway passes them.
+ALONG, AGAINST, RUNAWAY = 0.1, 0.5, 100
 WILD, ODD, PLAUSIBLE = 7, 4, 2.5  # misses of a linear model, in standard deviations
 PILOT_ROWS = 5000  # in more, one target within reach of the rest does no harm
 SHIFTS = 10.0 ** np.array([-3, -2, -1, 1, 2, 3])  # what a slipped decimal point does
 SAME, NEARLY = 0.9999, 0.999  # correlations of a copy, and of what may be one
+DECIMALS = range(-9, 13)  # to which a column may have been rounded
 UNEXPLAINED = 0.9  # if the other inputs leave more than this share, the "copy" may be the cause
 
 
@@ -37,30 +42,39 @@ class Slip(NamedTuple):
         )
 
 
-def slips(inputs: pd.DataFrame, target: pd.Series | None) -> list[Slip]:
-    """The cells that lie far from all others. If the target follows an input, both are real."""
+def slips(inputs: pd.DataFrame, target: pd.Series, classify: bool = False) -> list[Slip]:
+    """The cells that lie far from all others, unless the rest of their row bears them out."""
     if len(inputs) < LEAST_ROWS:
         return []
-    far = {name: _far(own) for name, own in _quantities(inputs).items()}
-    found = [Slip(row, name, inputs[name].iloc[row]) for name, rows in far.items() for row in rows]
-    if target is None:
-        return found
-    y, suspects = target.to_numpy(float), [slip.row for slip in found]
-    others, wild = np.delete(y, suspects), _far(y)
-    if len(others) < len(y) / 2:  # so many cannot all be slips
+    numbers = {str(n): x for n, own in inputs.items() if (x := as_quantity(own)) is not None}
+    found = [Slip(row, n, inputs[n].iloc[row]) for n, x in numbers.items() for row in _far(x)]
+    if classify:  # an extreme reading may be just what makes a rare class
+        shares = target.map(target.value_counts(normalize=True)).to_numpy()
+        return [slip for slip in found if shares[slip.row] > TAIL]
+    y = target.to_numpy(float)
+    rest = np.delete(np.arange(len(y)), [slip.row for slip in found])
+    if len(rest) < len(y) / 2:  # so many cannot all be slips
         return []
-    reach = np.ptp(others) / 2
-    found = [slip for slip in found if others.min() - reach <= y[slip.row] <= others.max() + reach]
-    rest = np.delete(np.arange(len(y)), [*suspects, *wild])
-    wild = [row for row in wild if row not in suspects]
-    if LEAST_ROWS <= len(rest) <= PILOT_ROWS:
+    found = [slip for slip in found if not _follows(y, numbers[slip.column], slip.row, rest)]
+    far = np.isin(rest, _far(y))
+    wild = rest[far & ~_runaways(inputs.iloc[rest], y[rest], far)].tolist() if far.any() else []
+    if LEAST_ROWS <= len(rest := rest[~far]) <= PILOT_ROWS:
         wild += rest[_shifted(inputs.iloc[rest], y[rest])].tolist()
     return sorted(found + [Slip(row, str(target.name), y[row]) for row in wild])
 
 
-def _quantities(frame: pd.DataFrame) -> dict[str, np.ndarray]:
-    read = {str(name): as_quantity(values) for name, values in frame.items()}
-    return {name: numbers for name, numbers in read.items() if numbers is not None}
+def _follows(y: np.ndarray, x: np.ndarray, row: int, rest: np.ndarray) -> bool:
+    """Whether the target goes beyond that of the `rest` in the row where this input does."""
+    x, beyond = x - np.nanmean(x[rest]), y[row] - y[row].clip(y[rest].min(), y[rest].max())
+    along = beyond * x[row] * np.nansum(x[rest] * y[rest]) > 0
+    return abs(beyond) > (ALONG if along else AGAINST) * np.ptp(y[rest])
+
+
+def _runaways(inputs: pd.DataFrame, y: np.ndarray, far: np.ndarray) -> np.ndarray:
+    """Whether each row is among the few whose inputs point furthest the way its target went."""
+    place, step = rankdata(_foreseen(inputs, rankdata(y))), y - np.median(y)
+    leading = np.where(step > 0, len(y) + 1 - place, place) <= _most(len(y))
+    return leading & (abs(step) < RUNAWAY * np.ptp(y[~far]))
 
 
 def _most(rows: int) -> int:
@@ -119,37 +133,51 @@ def _shifted(inputs: pd.DataFrame, y: np.ndarray) -> list[int]:
 
 def copies(inputs: pd.DataFrame, target: pd.Series, classify: bool) -> dict[str, bool]:
     """The inputs that repeat the target, and whether each is surely a copy and not its cause."""
-    found = {}
-    for name, values in inputs.items():
-        likeness = _same_classes(values, target) if classify else _same_numbers(values, target)
-        if likeness >= NEARLY:
-            found[str(name)] = likeness >= SAME
+    alike = _same_classes if classify else _same_numbers
+    found = {str(n): f for n, own in inputs.items() if (f := alike(own, target)) is not None}
     others = inputs.drop(columns=list(found))[:PILOT_ROWS]
     if others.empty:
         return dict.fromkeys(found, False)
     if classify or not any(found.values()):
         return found
-    y = target[:PILOT_ROWS].rank().to_numpy()
-    explained = np.var(y - _foreseen(others, y)) < UNEXPLAINED * np.var(y)
-    named = re.compile(rf"(?<![^\W_]){re.escape(str(target.name))}(?![^\W\d_])", re.I)
-    return {name: sure and bool(explained or named.search(name)) for name, sure in found.items()}
+    y = rankdata(target[:PILOT_ROWS])
+    explained = bool(np.var(y - _foreseen(others, y)) < UNEXPLAINED * np.var(y))
+    return {name: sure and (explained or _named(name, target)) for name, sure in found.items()}
 
 
-def _same_numbers(values: pd.Series, target: pd.Series) -> float:
-    """The correlation, also of logarithms. Rows in the very same order count as NEARLY."""
+def _named(name: object, target: pd.Series) -> bool:
+    word = rf"(?i)(?<![^\W_]){re.escape(str(target.name))}(?![^\W\d_])"
+    return bool(re.search(word, str(name)))
+
+
+def _same_numbers(values: pd.Series, target: pd.Series) -> bool | None:
+    """None if they differ. True if only rounding parts them, as it never does two measurements."""
     pair = pd.DataFrame({"x": as_quantity(values), "y": target.to_numpy()}, dtype=float).dropna()
     if len(pair) < len(target) / 2 or pair.nunique().min() < FEW:
-        return 0
-    logs = np.log(pair.loc[:, pair.min() > 0]).add_prefix("log ")
-    table = pair.join(logs).corr().abs().filter(regex="x$", axis=0).filter(regex="y$")
-    ordered = len(pair) >= 3 * LEAST_ROWS and abs(pair.corr("spearman").x.y) >= NEARLY
-    return max(table.max(axis=None), NEARLY * ordered)
+        return None
+    likeness = abs(pair.corr("spearman").x.y) if len(pair) >= 3 * LEAST_ROWS else 0
+    for (x, x_blur), (y, y_blur) in product(*map(_forms, pair.to_numpy().T)):
+        likeness = max(likeness, r := abs(np.corrcoef(x, y)[0, 1]))
+        if r >= SAME and (1 - r**2 <= x_blur + y_blur + 1e-11 or _named(values.name, target)):
+            return True
+    return False if likeness >= NEARLY else None
 
 
-def _same_classes(values: pd.Series, target: pd.Series) -> float:
-    """1 if the column's values and the classes pair off, and NEARLY if they give the class away."""
+def _forms(values: np.ndarray) -> list[tuple[np.ndarray, float]]:
+    """The values and their logarithms, each with the most of its variance that rounding makes."""
+    half = next((10.0**-k / 2 for k in DECIMALS if (values.round(k) == values).all()), 0)
+    forms = [(values, half), *([(np.log(values), half / values)] if values.min() > 0 else [])]
+    return [(form, np.mean(blur**2) / form.var()) for form, blur in forms]
+
+
+def _same_classes(values: pd.Series, target: pd.Series) -> bool | None:
+    """True if the column's values and the classes pair off, and False if they give them away."""
     levels = as_labels(values).fillna("").to_numpy()
-    count = len(set(levels))
-    if count > len(target) / LEAST_ROWS or (target.groupby(levels).nunique() > 1).any():
-        return 0
-    return 1 if count == target.nunique() else NEARLY
+    if (target.groupby(levels).nunique() > 1).any():
+        return None
+    if (count := len(set(levels))) <= len(target) / LEAST_ROWS:
+        return count == target.nunique()
+    if (numbers := as_quantity(values)) is None:
+        return None
+    ranked = target.to_numpy()[np.argsort(numbers)]  # a limit on one reading may set the class
+    return False if (ranked[1:] != ranked[:-1]).sum() < target.nunique() else None

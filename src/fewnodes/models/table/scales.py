@@ -15,6 +15,7 @@ from fewnodes.models.trainers.wide import Wide
 
 TARGET_SKEW, INPUT_SKEW = 0.5, 1.0  # the least for which a logarithm is tried
 STRONG = 3  # the log evidence that each use of logarithms must gain: odds of 20 to 1
+Option = tuple[bool, list[str]]
 
 
 def skewed(values: np.ndarray, least: float = TARGET_SKEW) -> bool:
@@ -25,14 +26,15 @@ def skewed(values: np.ndarray, least: float = TARGET_SKEW) -> bool:
     return skew(known) > max(least, abs(skew(np.log(known))))
 
 
-def logarithms(frame: pd.DataFrame, y: np.ndarray, seed: int) -> tuple[bool, list[str]]:
+def logarithms(frame: pd.DataFrame, y: np.ndarray, unsigned: bool, seed: int) -> Option:
     """Whether to take the target's, and the inputs of which to, by a wide network's evidence."""
     numbers = {str(name): as_floats(own) for name, own in frame.items() if holds_numbers(own)}
     names = [name for name, own in numbers.items() if skewed(own, INPUT_SKEW)]
-    options = list(product([False, True] if skewed(y) else [False], [[], names] if names else [[]]))
+    targets = [False, True] if unsigned and skewed(y) else [False]
+    options = list(product(targets, [[], names] if names else [[]]))
     rows = np.random.default_rng(seed).permutation(len(y))[:EVIDENCE_ROWS]
 
-    def cost(option: tuple[bool, list[str]]) -> float:
+    def cost(option: Option) -> float:
         log, logs = option
         encoding, target = Encoding.learn(frame, logs=logs), np.log(y) if log else y
         scale = Scale.standard(target)

@@ -124,6 +124,8 @@ def settings(inputs: pd.DataFrame) -> tuple[str, np.ndarray] | None:
     sets = {name: labels.max() + 1 for name, labels in others.items()}
     most = RELATED * len(np.unique(whole))
     names = [n for n in sets if LEAST_SETTINGS <= sets[n] <= most]
+    if inputs.shape[1] == 2:  # readings of one other input tie by chance
+        names = [name for name in names if inputs[name].nunique() <= most]
     if not names or _centre(codes(inputs)).any():
         return None
     name = min(names, key=lambda n: (inputs[n].nunique() > sets[n], sets[n]))
