@@ -56,12 +56,6 @@ class Column:
         return np.nan_to_num(found, nan=exact.get(EMPTY, np.nan))
 
     @property
-    def span(self) -> str:
-        """The training range, in words."""
-        ends = self.knots[0], self.knots[-1]
-        return " to ".join(as_date(end) if self.dates else f"{end:g}" for end in ends)
-
-    @property
     def least(self) -> float:
         """The smallest number of which the logarithm is taken."""
         return LEAST_SHARE * self.knots[0]
@@ -86,7 +80,9 @@ class Column:
                     f"average of the known levels: {listed(self.levels)}."
                 )
             else:
-                yield f"{start} outside the training range, {self.span}."
+                ends = self.knots[0], self.knots[-1]
+                low, high = (as_date(end) if self.dates else f"{end:g}" for end in ends)
+                yield f"{start} outside the training range, {low} to {high}."
 
     @property
     def featured(self) -> range:

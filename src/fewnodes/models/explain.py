@@ -1,18 +1,18 @@
 """A small model written out as an equation."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from fewnodes.errors import InputError, one_of
-from fewnodes.models.export import write
+from fewnodes.models.export import layers, signed, sums, write
 from fewnodes.models.languages import C, Python, Sheet
 from fewnodes.models.model import Model
 from fewnodes.models.river.model import RiverModel
 from fewnodes.models.times import as_date
 
 LANGUAGES = ("text", "python", "c", "excel")
+DIGITS = ".6g"
 
 
 def equation(predictor: Model | RiverModel, language: str = "text") -> str:
@@ -36,7 +36,7 @@ def equation(predictor: Model | RiverModel, language: str = "text") -> str:
         models = {f"predict_lead_{lead}": replace(model, floor=floor) for lead, model in pairs}
     else:
         models = {"predict": predictor}
-    if not all(isinstance(model, Model) and _single(model) for model in models.values()):
+    if not all(map(_single, models.values())):
         raise InputError("Only one network is an equation. Fit it with --method bic, or --nodes.")
     if language == "text":
         return "\n\n".join(map(_text, models.values()))
@@ -48,13 +48,14 @@ def equation(predictor: Model | RiverModel, language: str = "text") -> str:
 
 
 def _single(model: Model) -> bool:
-    """Whether it is one network that reads no ramps."""
+    """Whether it is one network, of the units that `fit` trains, that reads no ramps."""
+    first, *more = model.networks
     width = len(model.encoding.terms()) + len(model.encoding.products)
-    return len(model.networks) == 1 and model.networks[0].sizes[0] == width
+    return not more and first.sizes[0] == width and first.activation in ("tanh", "relu")
 
 
 def _text(predictor: Model) -> str:
-    (network,), (share,), encoding = predictor.networks, predictor.shares, predictor.encoding
+    encoding, activation = predictor.encoding, predictor.networks[0].activation
     names, width = encoding.terms(), len(encoding.terms())
     centre, scale = np.array(encoding.centre[:width]), np.array(encoding.scale[:width])
     products = [" * ".join(_less(names[i], centre[i]) for i in pair) for pair in encoding.products]
@@ -62,22 +63,18 @@ def _text(predictor: Model) -> str:
     for i in np.flatnonzero(np.abs(centre) > 30 * scale):  # far from zero, digits would cancel
         origin[i] = round(centre[i], -int(np.floor(np.log10(scale[i]))))
         names[i] = _less(names[i], origin[i])
-    weights, biases = list(network.weights), list(network.biases)
-    biases[0] = biases[0] + (origin - centre) / scale @ weights[0][:width]
+    (weights, biases), *later = layers(predictor)
     units = np.append(scale, [scale[pair].prod() for pair in encoding.products])
-    weights[0], names = weights[0] / units[:, None], names + products
-    weights[-1], biases[-1] = share * weights[-1], share * biases[-1] + predictor.offset
-    lines, nodes = [], 0
-    for w, b in zip(weights[:-1], biases[:-1], strict=True):
-        sums, names = _sums(w, b, names), [f"h{nodes + j + 1}" for j in range(len(b))]
-        lines += [f"{h} = {network.activation}({s})" for h, s in zip(names, sums, strict=True)]
-        nodes += len(b)
+    biases = biases + (origin - centre) / scale @ weights[:width]
+    totals = sums(weights / units[:, None], biases, names + products, " ", DIGITS)
+    lines: list[str] = []
+    for weights, biases in later:
+        names = [f"h{len(lines) + j + 1}" for j in range(len(weights))]
+        lines += [f"{h} = {activation}({s})" for h, s in zip(names, totals, strict=True)]
+        totals = sums(weights, biases, names, " ", DIGITS)
     outputs = [f"score({c})" for c in predictor.classes] or [predictor.target]
     form = "{}" if predictor.floor is None else f"max({predictor.floor:g}, {{}})"
-    totals = map(
-        ("exp({})" if predictor.log else form).format, _sums(weights[-1], biases[-1], names)
-    )
-    lines += map("{} = {}".format, outputs, totals)
+    lines += map(f"{{}} = {'exp({})' if predictor.log else form}".format, outputs, totals)
     if predictor.classes:
         lines.append("p(class) = exp(score(class)) / the sum of exp(score) over all classes")
     for column in (c for c in encoding.columns if c.gaps):
@@ -90,12 +87,4 @@ def _text(predictor: Model) -> str:
 
 
 def _less(name: str, origin: float) -> str:
-    return f"({name} {'+' if origin < 0 else '-'} {abs(origin):.12g})"
-
-
-def _sums(weights: np.ndarray, biases: np.ndarray, names: Sequence[str]) -> list[str]:
-    def term(weight: float, name: str) -> str:
-        return f" {'-' if weight < 0 else '+'} {abs(weight):.6g} * {name}"
-
-    pairs = zip(weights.T, biases, strict=True)
-    return [f"{bias:.6g}" + "".join(map(term, column, names)) for column, bias in pairs]
+    return f"({name} {signed(-origin, '.12g')})"

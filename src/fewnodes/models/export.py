@@ -13,24 +13,26 @@ from fewnodes.models.model import LARGEST_LOG, Model
 
 def write(code: Code, name: str, model: Model) -> None:
     """Add to `code` a function of this `name` that predicts as `model` does."""
-    encoding, (network,), (share,) = model.encoding, model.networks, model.shares
+    encoding, relu = model.encoding, model.networks[0].activation == "relu"
     values: list[str] = []
     for column, cell in zip(encoding.columns, code.begin(name, model), strict=True):
         for undefined, feature in _features(code, column, cell):
             centre, scale = encoding.centre[len(values)], encoding.scale[len(values)]
-            scaled = f"({feature} {_signed(-centre)}) / {float(scale)!r}"
+            scaled = f"({feature} {signed(-centre)}) / {float(scale)!r}"
             formula = code("if", undefined, 0, scaled) if undefined else scaled
             values.append(code.define(f"z{len(values) + 1}", formula))
     for i, j in encoding.products:
         values.append(code.define(f"z{len(values) + 1}", f"{values[i]} * {values[j]}"))
     nodes = 0
-    for weights, biases in zip(network.weights[:-1], network.biases[:-1], strict=True):
-        units = [_unit(code, network.activation, own) for own in _sums(weights, biases, values)]
+    *hidden, last = layers(model)
+    for layer in hidden:
+        totals = sums(*layer, values, code.between)
+        units = [code("max", s, 0) if relu else code("tanh", s) for s in totals]
         values = [code.define(f"h{j}", unit) for j, unit in enumerate(units, nodes + 1)]
         nodes += len(values)
-    totals = _sums(share * network.weights[-1], share * network.biases[-1] + model.offset, values)
-    totals = [code.define(f"s{k}", total) for k, total in enumerate(totals, 1)]
-    code.end(model, _finished(code, model, totals))
+    totals = sums(*last, values, code.between)
+    names = [code.define(f"s{k}", f"({total})") for k, total in enumerate(totals, 1)]
+    code.end(model, _finished(code, model, names))
 
 
 def _features(code: Code, column: Column, cell: str) -> Iterator[tuple[str, str]]:
@@ -59,21 +61,24 @@ def _is_level(code: Code, column: Column, cell: str, place: int) -> str:
     return reduce(lambda one, other: code("or", one, other), tests)
 
 
-def _signed(number: float) -> str:
-    return f"{'-' if number < 0 else '+'} {abs(float(number))!r}"
+def layers(model: Model) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The weights and biases of a model's one network. The last give the target's own unit."""
+    (network,), (share,) = model.networks, model.shares
+    *hidden, (weights, biases) = zip(network.weights, network.biases, strict=True)
+    return [*hidden, (share * weights, share * biases + model.offset)]
 
 
-def _sums(weights: np.ndarray, biases: np.ndarray, names: Sequence[str]) -> list[str]:
-    return [
-        " ".join([repr(float(bias)), *map("{} * {}".format, map(_signed, own), names)])
-        for own, bias in zip(weights.T, biases, strict=True)
-    ]
+def signed(number: float, digits: str = "") -> str:
+    return f"{'-' if number < 0 else '+'} {abs(float(number)):{digits}}"
 
 
-def _unit(code: Code, activation: str, total: str) -> str:
-    half = code("tanh", f"({total}) / 2")
-    units = {"tanh": code("tanh", total), "relu": code("max", total, 0), "linear": total}
-    return (units | {"bipolar": half, "logistic": f"0.5 + 0.5 * {half}"})[activation]
+def sums(
+    weights: np.ndarray, biases: np.ndarray, names: Sequence[str], between: str, digits: str = ""
+) -> Iterator[str]:
+    """What each node of a layer adds up. With no format of `digits`, at full precision."""
+    for own, bias in zip(weights.T, biases, strict=True):
+        terms = (f"{signed(w, digits)} * {name}" for w, name in zip(own, names, strict=True))
+        yield between.join([f"{float(bias):{digits}}", *terms])
 
 
 def _finished(code: Code, model: Model, totals: list[str]) -> list[str]:

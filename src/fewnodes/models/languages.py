@@ -1,58 +1,44 @@
 """How Python, C and a spreadsheet spell a model's steps. Users' words appear only as strings."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from textwrap import fill
 
 from fewnodes.errors import InputError
 from fewnodes.models.encoding import Column
 from fewnodes.models.model import Model
 
 
-class Code:
+class Code(ABC):
     """Collects functions. `forms` spell the operations, and `define` names a step's result."""
 
     forms: dict[str, str]
     preamble = ""
+    between = "\n        "  # the terms of a sum
 
     def __init__(self) -> None:
-        self.lines: list[str] = []
+        self.lines = [self.preamble]
 
     def __call__(self, form: str, *parts: object) -> str:
         return self.forms[form].format(*parts)
 
-    def line(self, text: str) -> None:
-        self.lines.append(text)
-
-    def formula(self, start: str, formula: str, end: str) -> None:
-        """A line of arithmetic, broken only between the terms of a long sum."""
-        if '"' not in formula and "'" not in formula:
-            formula = fill(
-                formula.replace(" * ", "*"),
-                80,
-                subsequent_indent=" " * 8,
-                break_long_words=False,
-                break_on_hyphens=False,
-            )
-            formula = formula.replace("*", " * ")
-        self.line(f"    {start}{formula}{end}")
-
-    def source(self) -> str:
-        return "\n".join([self.preamble, *self.lines])
-
-    def string(self, text: str) -> str:
-        raise NotImplementedError
-
-    def begin(self, name: str, model: Model) -> list[str]:
-        """Start a function, and return the names of its inputs."""
-        raise NotImplementedError
-
     def define(self, name: str, formula: str) -> str:
         """Add a step, and return the name by which later steps know it."""
-        raise NotImplementedError
+        self.lines.append(self("define", name, formula))
+        return name
 
-    def end(self, model: Model, results: Sequence[str]) -> None:
-        raise NotImplementedError
+    def source(self) -> str:
+        return "\n".join(self.lines)
+
+    def string(self, text: str) -> str:
+        return repr(text)
+
+    @abstractmethod
+    def begin(self, name: str, model: Model) -> list[str]:
+        """Start a function, and return the names of its inputs."""
+
+    @abstractmethod
+    def end(self, model: Model, results: Sequence[str]) -> None: ...
 
 
 class Python(Code):
@@ -79,6 +65,7 @@ def days(cell):
     moment = datetime.fromisoformat(text(cell)).replace(tzinfo=None)
     return (moment - datetime(1899, 12, 30)) / timedelta(days=1)'''
     forms = {
+        "define": "    {} = {}",
         "if": "({1} if {0} else {2})",
         "or": "{} or {}",
         "no number": "isnan({})",
@@ -92,28 +79,20 @@ def days(cell):
         "tanh": "tanh({})",
     }
 
-    def string(self, text: str) -> str:
-        return repr(text)
-
     def begin(self, name: str, model: Model) -> list[str]:
-        self.line(f"\n\ndef {name}(row):")
+        self.lines.append(f"\n\ndef {name}(row):")
         names = []
         for i, column in enumerate(model.encoding.columns, 1):
             reader = "text" if column.levels else "days" if column.dates else "number"
             names.append(self.define(f"x{i}", f"{reader}(row[{column.name!r}])"))
         return names
 
-    def define(self, name: str, formula: str) -> str:
-        brackets = ("(", ")") if len(formula) > 80 else ("", "")
-        self.formula(f"{name} = {brackets[0]}", formula, brackets[1])
-        return name
-
     def end(self, model: Model, results: Sequence[str]) -> None:
         if model.classes:
             pairs = ", ".join(map("{!r}: {}".format, model.classes, results))
-            self.line(f"    return {{{pairs}}}  # each class's probability")
+            self.lines.append(f"    return {{{pairs}}}  # each class's probability")
         else:
-            self.line(f"    return {results[0]}  # {model.target!r}")
+            self.lines.append(f"    return {results[0]}  # {model.target!r}")
 
 
 class C(Code):
@@ -128,6 +107,7 @@ static inline int like(const char *a, const char *b) {
     return !*a && !*b;
 }"""
     forms = Python.forms | {
+        "define": "    const double {} = {};",
         "if": "({} ? {} : {})",
         "or": "{} || {}",
         "no text": "{}[0] == 0",
@@ -147,33 +127,34 @@ static inline int like(const char *a, const char *b) {
     def begin(self, name: str, model: Model) -> list[str]:
         columns = model.encoding.columns
         names = [f"x{i}" for i in range(1, len(columns) + 1)]
-        self.line("")
+        self.lines.append("")
         lists = {"inputs": [c.name for c in columns], "outputs": model.classes or [model.target]}
         for label, words in lists.items():
             strings = ", ".join(self.string(str(word)) for word in words)
-            self.line(f"const char *const {name}_{label}[] = {{{strings}}};")
+            self.lines.append(f"const char *const {name}_{label}[] = {{{strings}}};")
         given = [
             f"{'const char *' if c.levels else 'double '}{x}"
             for c, x in zip(columns, names, strict=True)
         ]
         given += [f"double p[{len(model.classes)}]"] if model.classes else []
-        self.line(f"\n{'void' if model.classes else 'double'} {name}({', '.join(given)}) {{")
+        self.lines.append(
+            f"\n{'void' if model.classes else 'double'} {name}({', '.join(given)}) {{"
+        )
         return names
-
-    def define(self, name: str, formula: str) -> str:
-        self.formula(f"const double {name} = ", formula, ";")
-        return name
 
     def end(self, model: Model, results: Sequence[str]) -> None:
         for i, result in enumerate(results):
-            self.line(f"    p[{i}] = {result};" if model.classes else f"    return {result};")
-        self.line("}")
+            self.lines.append(
+                f"    p[{i}] = {result};" if model.classes else f"    return {result};"
+            )
+        self.lines.append("}")
 
 
 class Sheet(Code):
     """Two rows of cells parted by tabs, to paste at A1: headings, then inputs and formulas."""
 
     MOST_COLUMNS, LONGEST, LONGEST_STRING = 16_384, 8192, 100  # Excel's limits; 255 for a string
+    between = " "
     forms = {
         "if": "IF({},{},{})",
         "or": "OR({},{})",

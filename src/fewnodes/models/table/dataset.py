@@ -23,7 +23,7 @@ from fewnodes.models.inputs import (
     with_ticks,
 )
 from fewnodes.models.table import faults, splits
-from fewnodes.models.table.trials import Trial, plan
+from fewnodes.models.table.splits import Trial, plan
 from fewnodes.models.times import as_date, as_days
 
 TASKS = ("auto", "regression", "classification")

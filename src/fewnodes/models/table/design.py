@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +11,18 @@ import pandas as pd
 
 from fewnodes.data.scaling import Scale
 from fewnodes.models.encoding import Encoding
+from fewnodes.models.inputs import as_floats, holds_numbers
 from fewnodes.models.model import Model, band_level, error_band
 from fewnodes.models.region import MOST_FEATURES, Region
-from fewnodes.models.table.learner import Learner
+from fewnodes.models.table.faults import skewed
+from fewnodes.models.table.learner import EVIDENCE_ROWS, Learner
 from fewnodes.models.table.methods import WIDE_ROWS, Choice, blend
 from fewnodes.models.table.problem import Problem
-from fewnodes.models.table.scales import logarithms
+from fewnodes.models.trainers.wide import Wide
 
+INPUT_SKEW = 1.0  # the least for which an input's logarithm is tried
+STRONG = 3  # the log evidence that each use of logarithms must gain: odds of 20 to 1
+Option = tuple[bool, list[str]]
 # Names of quantities that can be negative, even if no training row is.
 SIGNED = re.compile(
     r"(?i)[°º] ?[cf]|[℃℉δ∆]|อุณหภูมิ|温度|(^|[\W_])(temp|temperature|deg ?[cf]|celsius|delta|change"
@@ -44,7 +50,7 @@ def design(
 ) -> Designed:
     """A model of `y`, which holds numbers or else positions in `classes`."""
     unsigned = not classes and y.min() >= 0 and not SIGNED.search(name)
-    log, logs = (False, []) if classes else logarithms(frame, y, unsigned, seed)
+    log, logs = (False, []) if classes else _logarithms(frame, y, unsigned, seed)
     target = np.eye(len(classes))[y] if classes else (np.log(y) if log else y)[:, None]
     scale = Scale(0.0, 1.0) if classes else Scale.standard(target[:, 0])
     encoding = Encoding.learn(frame, ramps=method is blend, logs=logs)
@@ -73,6 +79,27 @@ def design(
         model.level = band_level(len(y))
     table = choice.table.assign(error=choice.table["error"] * scale.unit)
     return Designed(model, table, sizes, model.finished(totals), sorted(learner.trainers))
+
+
+def _logarithms(frame: pd.DataFrame, y: np.ndarray, unsigned: bool, seed: int) -> Option:
+    """Whether to take the target's, and the inputs of which to, by a wide network's evidence."""
+    numbers = {str(name): as_floats(own) for name, own in frame.items() if holds_numbers(own)}
+    names = [name for name, own in numbers.items() if skewed(own, INPUT_SKEW)]
+    targets = [False, True] if unsigned and skewed(y) else [False]
+    options = list(product(targets, [[], names] if names else [[]]))
+    rows = np.random.default_rng(seed).permutation(len(y))[:EVIDENCE_ROWS]
+
+    def cost(option: Option) -> float:
+        log, logs = option
+        encoding, target = Encoding.learn(frame, logs=logs), np.log(y) if log else y
+        scale = Scale.standard(target)
+        problem = Problem.of(encoding, encoding.read(frame.iloc[rows]), scale(target[rows]), [])
+        wide = Wide.random(problem.owners, problem.kinds, (seed, 0))
+        # The Jacobian makes every option a density of the target in its own unit.
+        jacobian = len(rows) * np.log(scale.unit or 1) + (target[rows].sum() if log else 0)
+        return wide.tuned(problem.x, problem.y)[1] + jacobian + STRONG * (log + bool(logs))
+
+    return min(options, key=cost) if len(options) > 1 else options[0]
 
 
 def _region(encoding: Encoding, x: np.ndarray, read: np.ndarray) -> Region | None:

@@ -11,11 +11,11 @@ from sklearn.linear_model import RidgeCV
 
 from fewnodes.models.encoding import Encoding
 from fewnodes.models.inputs import as_labels, as_quantity, why_useless
-from fewnodes.models.table.scales import skewed
 
 LEAST_ROWS, RARE = 10, 0.01  # slips are sought in so many rows, and are at most this share or two
 # A slip's distance, in ranges of the other values; and the same if those are fewer than FEW.
 GAP, FEW_GAP, FEW = 3.0, 15.0, 8
+TARGET_SKEW = 0.5  # the least for which a logarithm is tried
 STRETCH = 2.5  # a ratio of the greatest to the median that makes a column long-tailed
 TAIL = 0.1  # a slipped target lies within this share of either end; and a rare class's share
 # In ranges of the other targets: how far one must pass them to follow an input, along its trend or
@@ -75,6 +75,14 @@ def _runaways(inputs: pd.DataFrame, y: np.ndarray, far: np.ndarray) -> np.ndarra
     place, step = rankdata(_foreseen(inputs, rankdata(y))), y - np.median(y)
     leading = np.where(step > 0, len(y) + 1 - place, place) <= _most(len(y))
     return leading & (abs(step) < RUNAWAY * np.ptp(y[~far]))
+
+
+def skewed(values: np.ndarray, least: float = TARGET_SKEW) -> bool:
+    """Whether the values are positive, and have a long upper tail that their logarithms lack."""
+    known = values[~np.isnan(values)]
+    if len(np.unique(known)) < 3 or known.min() <= 0 or known.max() < 2 * known.min():
+        return False
+    return skew(known) > max(least, abs(skew(np.log(known))))
 
 
 def _most(rows: int) -> int:

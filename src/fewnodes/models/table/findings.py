@@ -1,8 +1,8 @@
 """All that the report on a table rests on: the models, their tests and their scores."""
 
-from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import product
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -43,21 +43,16 @@ class Findings:
     ) -> Self:
         """Each design is run on all rows, and again from the start for every fold of a trial."""
         chosen_method(method, nodes)
-        designs: dict[str, tuple] = {"network": (method, nodes, None)}
-        designs["linear"] = ("linear", None, None)
+        designs = {"network": partial(fit, data, method, nodes)}
+        designs["linear"] = partial(fit, data, "linear")
         if method != "bic" and nodes is None:
-            designs["bic"] = ("bic", None, SIDE_ROWS)
-
-        fitted, folds = _run(data, designs, progress)
-        every = np.arange(len(data.y))
-        tests = {
-            (name, "train"): Assessment(data, [(estimator.predictor_, every)], data.units)
-            for name, estimator in fitted.items()
-        }
-        units = {trial.name: trial.units for trial in data.trials}
+            designs["bic"] = partial(fit, data, "bic", most=SIDE_ROWS)
+        folds = _run(data, designs, progress)
+        fitted = {name: folds[name, "train"][0][0] for name in designs}
+        units, tests = {trial.name: trial.units for trial in data.trials}, {}
         for (name, split), own in folds.items():
             parts = [(estimator.predictor_, rows) for estimator, rows in own]
-            tests[name, split] = Assessment(data, parts, units[split])
+            tests[name, split] = Assessment(data, parts, units.get(split, data.units))
         small = "bic" if "bic" in designs else "network"
         fitted["bic"] = fitted[small]
         tests |= {("bic", split): tests[small, split] for split in ("train", "test")}
@@ -83,30 +78,22 @@ class Findings:
         return self.metrics.set_index(METRICS[:3]).loc[(model, split, metric)]
 
 
-def _run(data: Dataset, designs: dict[str, tuple], progress: Progress) -> tuple[dict, dict]:
-    """Each design's estimator of all rows; and by design and trial, each fold's with its rows."""
-    jobs: list[tuple] = [(name, "", None, None) for name in designs]
-    for trial, name in product(data.trials, designs):
-        if trial.name == "test" or name != "bic":
-            jobs += [(name, trial.name, *fold) for fold in trial.folds]
-    together = data.X.size <= SIDE_BY_SIDE
+def _run(data: Dataset, designs: dict[str, partial], progress: Progress) -> dict[tuple, list]:
+    """By design and split, each fold's estimator with its test rows. "train" is all rows."""
+    every, together = np.arange(len(data.y)), data.X.size <= SIDE_BY_SIDE
+    splits = {"train": [(every, every)]} | {trial.name: trial.folds for trial in data.trials}
+    keys = [(n, s) for s in splits for n in designs if n != "bic" or s in ("train", "test")]
+    jobs = [(name, train) for name, split in keys for train, _ in splits[split]]
 
-    def run(name: str, _: str, train: np.ndarray | None, __: object) -> NetworkEstimator:
-        method, nodes, most = designs[name]
-        estimator = fit(data, method, nodes, train, most, n_jobs=1 if together else -1)
+    def run(name: str, train: np.ndarray) -> NetworkEstimator:
+        estimator = designs[name](rows=train, n_jobs=1 if together else -1)
         if progress and name == "network":
             progress(1)
         return estimator
 
-    fitted, folds = {}, defaultdict(list)
     with one_thread():
-        results = mapped(run, jobs, None if together else 1)
-    for (name, split, _, test), estimator in zip(jobs, results, strict=True):
-        if split:
-            folds[name, split].append((estimator, test))
-        else:
-            fitted[name] = estimator
-    return fitted, folds
+        results = iter(mapped(run, jobs, None if together else 1))
+    return {key: [(next(results), test) for _, test in splits[key[1]]] for key in keys}
 
 
 def designs_needed(data: Dataset) -> int:
@@ -125,17 +112,11 @@ def _metrics(tests: dict[tuple[str, str], Assessment], seed: int) -> pd.DataFram
     return pd.concat(tables).reset_index(names="metric")[METRICS]
 
 
-def _with_unseen(
-    data: Dataset, table: pd.DataFrame, folds: list[tuple[NetworkEstimator, np.ndarray]]
-) -> pd.DataFrame:
+def _with_unseen(data: Dataset, table: pd.DataFrame, folds: list) -> pd.DataFrame:
     """The candidates, with the test error of each size that every fold tried."""
 
-    def kinds(candidates: pd.DataFrame) -> pd.Series:
-        return (
-            candidates["shape"]
-            .astype(object)
-            .where(candidates["shape"] == "quadratic", candidates.nodes)
-        )
+    def kinds(candidates: pd.DataFrame) -> Iterable[tuple[int, bool]]:
+        return zip(candidates.nodes, candidates["shape"] == "quadratic", strict=True)
 
     found: dict[object, list[np.ndarray]] = {}
     for estimator, rows in folds:

@@ -1,7 +1,6 @@
 """The method `bic`: the fewest nodes, and the fewest inputs, that the data justify."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,6 @@ import pandas as pd
 from fewnodes.criteria import parameter_count
 from fewnodes.models.table import pruning
 from fewnodes.models.table.learner import Learner
-from fewnodes.models.table.problem import Problem
 from fewnodes.models.table.pruning import Fit
 
 SIZES = (*range(11), 12, 14, 16, 20, 24, 28, 32)  # hidden nodes that are tried, in turn
@@ -25,21 +23,16 @@ GROWN, STEPS = 2, 40  # starts from a smaller network, and the training of any s
 CLEAR, PLAUSIBLE, NEAR = 2, 3, 0.75
 
 
-class Growth(NamedTuple):
-    fits: list[Fit]
-    table: pd.DataFrame  # a row for each fit
-
-
-def grow(learner: Learner, nodes: int | None, prune: bool) -> Growth:
+def grow(learner: Learner, nodes: int | None, prune: bool) -> tuple[list[Fit], pd.DataFrame]:
     """Networks of one hidden layer, up to `nodes` or else until they stop lowering the BIC."""
     problem, features = learner.problem, np.arange(learner.problem.plain)
     count = len(problem.y)
     if prune:
         features, prune = pruning.screen(learner)
-    fits = [_best(learner, features, learner.narrowed(features).shallow([], range(1)), prune)]
+    fits = [_best(learner, features, learner.narrowed(features).starts([], [0]), prune)]
     if nodes is None and problem.suits_quadratic:
         terms = np.arange(len(problem.kinds))
-        quadratic = _best(learner, terms, learner.narrowed(terms).shallow([], range(1)), True)
+        quadratic = _best(learner, terms, learner.narrowed(terms).starts([], [0]), True)
         fits += [quadratic] if quadratic.features.max() >= problem.plain else []
     last = fits[0]
     sizes = SIZES if nodes is None else [*(size for size in SIZES if size < nodes), nodes]
@@ -54,10 +47,10 @@ def grow(learner: Learner, nodes: int | None, prune: bool) -> Growth:
             break
     if nodes is None:
         _polish(learner, fits, features, prune)
-    table = pd.DataFrame([_row(fit, problem) for fit in fits])
+    table = pd.DataFrame([_row(fit, problem.plain) for fit in fits])
     table["bic"] -= table["bic"].min()  # differences do not depend on the target's unit
     chosen = _smallest(fits) if nodes is None else len(fits) - 1
-    return Growth(fits, table.assign(chosen=table.index == chosen))
+    return fits, table.assign(chosen=table.index == chosen)
 
 
 def _past_the_best(fits: list[Fit]) -> bool:
@@ -89,7 +82,7 @@ def _larger(learner: Learner, last: Fit, features: np.ndarray, size: int, prune:
     """The best network of this size, from the one before and, while it is small, from scratch."""
     fits = [_grown(learner, last, features, size, prune, 0)] if last.nodes else []
     if size <= FEW:
-        starts = learner.narrowed(features).shallow([size], range(size * FRESH, (size + 1) * FRESH))
+        starts = learner.narrowed(features).starts([size], range(size * FRESH, (size + 1) * FRESH))
         fits.append(_best(learner, features, starts, prune))
     return _lowest(fits)
 
@@ -162,7 +155,7 @@ def _smallest(fits: list[Fit]) -> int:
     return min(int((plausible & close).argmax()), best)
 
 
-def _row(fit: Fit, problem: Problem) -> dict:
-    shape = "quadratic" if fit.features.max() >= problem.plain else fit.network.shape
+def _row(fit: Fit, plain: int) -> dict:
+    shape = "quadratic" if fit.features.max() >= plain else fit.network.shape
     row = {"nodes": fit.nodes, "inputs": fit.inputs, "shape": shape}
     return row | {"parameters": fit.network.parameters, "error": fit.error, "bic": fit.bic}

@@ -7,17 +7,17 @@ from typing import Any, Self
 import numpy as np
 
 from fewnodes.jobs.pool import mapped
-from fewnodes.models.table.problem import Problem
+from fewnodes.models.table.problem import PRODUCT, Problem
 from fewnodes.models.trainers.marquardt import SETTLE, marquardt
 from fewnodes.models.trainers.muon import Schedule, muon
 from fewnodes.models.trainers.wide import Wide
 from fewnodes.network import Network
 
-RESTARTS = 4
 AFFORDABLE = 4e8  # multiply-adds in a step of Levenberg-Marquardt, past which Muon is the better
 FIRST_BIASES, FIRST_OUTPUTS = 0.6, 0.3  # hidden biases and output weights start this much smaller
 SOFTENING = 0.02  # the share of a class label that is spread over all classes
 EVIDENCE_ROWS = 150  # the most from which a wide network takes its settings
+Family = tuple[list[Network], np.ndarray]
 
 
 @dataclass
@@ -30,19 +30,23 @@ class Learner:
     def narrowed(self, features: np.ndarray) -> Self:
         return replace(self, problem=self.problem.narrowed(features))
 
-    def start(self, sizes: Sequence[int], unit: str, seed: int, spread: float = 1) -> Network:
-        """Random weights that keep each layer's sums near unit variance, and small outputs."""
-        network = Network.random(sizes, unit, (self.seed, seed), 1.0, self.problem.output)
-        for w in network.weights:
-            w *= spread * (3 / len(w)) ** 0.5  # an even draw from ±1 has variance 1/3
-        network.biases = [FIRST_BIASES * b for b in network.biases[:-1]] + [0 * network.biases[-1]]
-        network.weights[-1] *= FIRST_OUTPUTS
-        return network
+    def starts(
+        self, hidden: Sequence[int], seeds: Sequence[int], spread: float = 1, unit: str = "tanh"
+    ) -> list[Network]:
+        """Random weights that keep each layer's sums near unit variance, and small outputs.
 
-    def shallow(self, hidden: Sequence[int], seeds: range, spread: float = 1) -> list[Network]:
-        """Starts for tanh networks on the plain features. A layer of no nodes is left out."""
-        sizes = [self.problem.plain, *filter(None, hidden), self.problem.y.shape[1]]
-        return [self.start(sizes, "tanh", seed, spread) for seed in seeds]
+        A layer of no nodes is left out. Rectifiers read the ramps as well as the plain features.
+        """
+        problem = self.problem
+        width = int((problem.kinds != PRODUCT).sum()) if unit == "relu" else problem.plain
+        sizes = [width, *filter(None, hidden), problem.y.shape[1]]
+        networks = [Network.random(sizes, unit, (self.seed, s), 1.0, problem.output) for s in seeds]
+        for network in networks:
+            for w, b in zip(network.weights, network.biases, strict=True):
+                w *= spread * (3 / len(w)) ** 0.5  # an even draw from ±1 has variance 1/3
+                b *= 0 if b is network.biases[-1] else FIRST_BIASES
+            network.weights[-1] *= FIRST_OUTPUTS
+        return networks
 
     def train(
         self,
@@ -71,15 +75,18 @@ class Learner:
         stacks = [(starts[part], x, y, rows[part], seeds[part], schedule) for part in parts]
         return sum(mapped(muon, stacks, self.workers), [])
 
-    def cross_fit(self, starts: list[Network], **how: Any) -> tuple[list[Network], np.ndarray]:
+    def cross_fit(
+        self, hidden: Sequence[int], spread: float = 1, unit: str = "tanh", **how: Any
+    ) -> Family:
         """A network for each fold, and each row's sums from the one that did not see it."""
+        starts = self.starts(hidden, range(len(self.problem.folds)), spread, unit)
         networks = self.train(starts, [rows for rows, _ in self.problem.folds], **how)
         held_out = np.empty_like(self.problem.y)
         for network, (_, rows) in zip(networks, self.problem.folds, strict=True):
             held_out[rows] = self.problem.sums(network, rows)
         return networks, held_out
 
-    def wide(self) -> tuple[list[Network], np.ndarray]:
+    def wide(self) -> Family:
         """As `cross_fit`. Each fold gives its settings, and then all rows give the weights."""
         problem, held_out = self.problem, np.empty_like(self.problem.y)
         x, y = problem.x, problem.y[:, 0]
@@ -96,11 +103,11 @@ class Learner:
         tasks = [(number, *rows) for number, rows in enumerate(problem.folds)]
         return sum(mapped(fold, tasks, self.workers), []), held_out
 
-    def restart(self, hidden: Sequence[int], spread: float = 1) -> tuple[Network, np.ndarray]:
-        """The best fit to all rows from several starts, with its sums."""
+    def best(self, starts: list[Network], **how: Any) -> tuple[Network, np.ndarray]:
+        """The best fit to all rows that training makes of these starts, with its sums."""
         rows = np.arange(len(self.problem.y))
-        starts = self.shallow(hidden, range(RESTARTS if any(hidden) else 1), spread)
-        fits = [(n, self.problem.sums(n, rows)) for n in self.train(starts, [rows] * len(starts))]
+        networks = self.train(starts, [rows] * len(starts), **how)
+        fits = [(network, self.problem.sums(network, rows)) for network in networks]
         return min(fits, key=lambda fit: self.problem.misfit(fit[1]))
 
 

@@ -11,13 +11,13 @@ from scipy.optimize import minimize, nnls
 
 from fewnodes.errors import InputError, one_of, whole_number
 from fewnodes.models.table.growth import grow
-from fewnodes.models.table.learner import AFFORDABLE, Learner
-from fewnodes.models.table.problem import PRODUCT, RAMP, Problem
+from fewnodes.models.table.learner import AFFORDABLE, Family, Learner
+from fewnodes.models.table.problem import RAMP, Problem
 from fewnodes.models.table.pruning import Fit
 from fewnodes.network import Network
 
 SEARCH_FACTORS = {"first": (1, 20), "second": (0, 10), "spread": (0.3, 2.0)}
-SEARCH_BUDGET, POPULATION = 45, 9
+SEARCH_BUDGET, POPULATION, RESTARTS = 45, 9, 4
 SMALL_PARAMETERS, SMALL_NODES = 120, (3, 8)  # the size of a blend's small network, and its bounds
 DEEP_NODES = (48, 48)
 WIDE_ROWS = 3000  # past which the wide family adds nothing
@@ -39,7 +39,7 @@ class Choice(NamedTuple):
 
 
 def linear(learner: Learner) -> Choice:
-    network, found = learner.restart([])
+    network, found = learner.best(learner.starts([], [0]))
     return _single(learner, network, pd.DataFrame([_row(network, learner.problem.error(found))]))
 
 
@@ -60,29 +60,24 @@ def by_search(method: str, learner: Learner, **options: Any) -> Choice:
 
     def objective(design: dict, seed: int) -> float:
         *hidden, spread = design.values()
-        starts = learner.shallow(hidden, range(seed, seed + 1), spread)
-        [network] = learner.train(starts, [train], steps=40)
+        [network] = learner.train(learner.starts(hidden, [seed], spread), [train], steps=40)
         return problem.error(problem.sums(network, check), check)
 
     found = search(objective, SEARCH_FACTORS, method, SEARCH_BUDGET, learner.seed, **options)
     first, second, spread = found.best.values()
-    network, _ = learner.restart([int(first), int(second)], spread)
+    network, _ = learner.best(learner.starts([int(first), int(second)], range(RESTARTS), spread))
     table = found.trials[["cycle", *SEARCH_FACTORS, "score"]].rename(columns={"score": "error"})
     return _single(learner, network, table, spread)
 
 
 def blend(learner: Learner) -> Choice:
     """Several families of networks, one of each a fold, weighted by their held-out errors."""
-    problem = learner.problem
-    folds, (count, outputs) = range(len(problem.folds)), problem.y.shape
+    problem, (count, outputs) = learner.problem, learner.problem.y.shape
     nodes = int(np.clip(SMALL_PARAMETERS // (problem.plain + outputs + 1), *SMALL_NODES))
-    lines, small = learner.shallow([], folds), learner.shallow([nodes], folds)
-    width = int((problem.kinds != PRODUCT).sum())
-    deep = [learner.start([width, *DEEP_NODES, outputs], "relu", i) for i in folds]
     families = {  # there are many networks, so each gets less time
-        "linear": learner.cross_fit(lines, steps=30, affordable=AFFORDABLE / 4),
-        "small": learner.cross_fit(small, steps=30, affordable=AFFORDABLE / 8),
-        "deep": learner.cross_fit(deep, affordable=0),
+        "linear": learner.cross_fit([], steps=30, affordable=AFFORDABLE / 4),
+        "small": learner.cross_fit([nodes], steps=30, affordable=AFFORDABLE / 8),
+        "deep": learner.cross_fit(DEEP_NODES, unit="relu", affordable=0),
     }
     if outputs == 1 and count <= WIDE_ROWS:
         families["wide"] = learner.wide()
@@ -90,33 +85,29 @@ def blend(learner: Learner) -> Choice:
         families["quadratic"] = _quadratic(learner)
     held_out = np.stack([found for _, found in families.values()], axis=-1)
     shares = _shares(problem, held_out, list(families))
+    rows = [{"family": n, **_row(f[0][0], problem.error(f[1]))} for n, f in families.items()]
+    table, blended, alone = pd.DataFrame(rows), held_out @ shares, np.eye(len(shares))
     # The classical model of a designed or a crowded table stands unless the blend shows a gain.
     if "quadratic" in families and problem.designed:
-        if not _beats(problem, held_out @ shares, held_out[..., -1], errors=2):
-            shares = np.eye(len(shares))[-1]
-    elif CROWDED * problem.plain > count and not _beats(
-        problem, held_out @ shares, held_out[..., 0]
-    ):
-        line, table = linear(learner), _families(problem, families, np.eye(len(shares))[0])
-        return line._replace(table=table)
+        shares = shares if _beats(problem, blended, held_out[..., -1], errors=2) else alone[-1]
+    elif CROWDED * problem.plain > count and not _beats(problem, blended, held_out[..., 0]):
+        return linear(learner)._replace(table=table.assign(share=alone[0]))
     networks, weights = [], []
     for (members, _), share in zip(families.values(), shares, strict=True):
         if share:
             networks += members
-            weights += [share / min(len(members), len(folds))] * len(members)  # wide has pairs
-    return Choice(
-        networks, np.array(weights), held_out @ shares, _families(problem, families, shares)
-    )
+            # The wide family has two networks a fold, to be added.
+            weights += [share / min(len(members), len(problem.folds))] * len(members)
+    return Choice(networks, np.array(weights), held_out @ shares, table.assign(share=shares))
 
 
-def _quadratic(learner: Learner) -> tuple[list[Network], np.ndarray]:
-    """As `cross_fit`. The networks read every feature, with no weight on the ramps."""
+def _quadratic(learner: Learner) -> Family:
+    """As `cross_fit`. The network reads every feature, with no weight on the ramps."""
     kinds = learner.problem.kinds
     narrow = learner.narrowed(terms := np.flatnonzero(kinds != RAMP))
-    _, held_out = narrow.cross_fit(narrow.shallow([], range(len(narrow.problem.folds))))
-    (network, _), weights = narrow.restart([]), np.zeros((len(kinds), 1))
+    (network, _), weights = narrow.best(narrow.starts([], [0])), np.zeros((len(kinds), 1))
     weights[terms] = network.weights[0]
-    return [replace(network, weights=[weights])], held_out
+    return [replace(network, weights=[weights])], narrow.cross_fit([])[1]
 
 
 def _beats(problem: Problem, ours: np.ndarray, theirs: np.ndarray, errors: int = 1) -> bool:
@@ -124,14 +115,6 @@ def _beats(problem: Problem, ours: np.ndarray, theirs: np.ndarray, errors: int =
     rows = [slice(i, i + 1) for i in range(len(ours))]
     gains = [problem.misfit(theirs[row], row) - problem.misfit(ours[row], row) for row in rows]
     return np.mean(gains) > errors * np.std(gains) / len(gains) ** 0.5
-
-
-def _families(problem: Problem, families: dict, shares: np.ndarray) -> pd.DataFrame:
-    rows = [
-        {"family": name, **_row(members[0], problem.error(found))}
-        for name, (members, found) in families.items()
-    ]
-    return pd.DataFrame(rows).assign(share=shares)
 
 
 def _shares(problem: Problem, held_out: np.ndarray, names: Sequence[str]) -> np.ndarray:
@@ -154,8 +137,7 @@ def _shares(problem: Problem, held_out: np.ndarray, names: Sequence[str]) -> np.
 
 def _single(learner: Learner, network: Network, table: pd.DataFrame, spread: float = 1) -> Choice:
     """One network, with the errors that its shape makes on rows it has not seen."""
-    starts = learner.shallow(network.sizes[1:-1], range(len(learner.problem.folds)), spread)
-    return Choice([network], np.ones(1), learner.cross_fit(starts)[1], table)
+    return Choice([network], np.ones(1), learner.cross_fit(network.sizes[1:-1], spread)[1], table)
 
 
 def in_use(network: Network) -> int:

@@ -32,10 +32,8 @@ class Fit:
     @classmethod
     def trained(cls, learner: Learner, features: np.ndarray, starts: list, **how: Any) -> Self:
         """The best that training makes of these starts."""
-        narrow, rows = learner.narrowed(features), np.arange(len(learner.problem.y))
-        problem, networks = narrow.problem, narrow.train(starts, [rows] * len(starts), **how)
-        fits = [(network, problem.sums(network, rows)) for network in networks]
-        network, found = min(fits, key=lambda fit: problem.misfit(fit[1]))
+        narrow = learner.narrowed(features)
+        problem, (network, found) = narrow.problem, narrow.best(starts, **how)
         error = problem.error(found)
         if problem.output == "softmax":
             deviances = -2 * np.log((softmax(found) * problem.y).sum(axis=1) + 1e-300)
@@ -110,9 +108,8 @@ def _dispensable(learner: Learner, fit: Fit) -> list[np.ndarray]:
             return drops
         _, group, own, pull = best
         theta = theta - inverse[:, own] @ pull
-        inverse = inverse - inverse[:, own] @ np.linalg.solve(
-            inverse[np.ix_(own, own)], inverse[own]
-        )
+        block = inverse[np.ix_(own, own)]
+        inverse = inverse - inverse[:, own] @ np.linalg.solve(block, inverse[own])
         drops.append(kept := kept & ~group)
 
 
@@ -130,9 +127,9 @@ def screen(learner: Learner) -> tuple[np.ndarray, bool]:
     few = np.empty_like(problem.y)
     for train, check in problem.folds:
         own = narrow.narrowed(_picked(problem.x[train], problem.y[train], problem.owners))
-        [network] = own.train(own.shallow([], range(1)), [train])
+        [network] = own.train(own.starts([], [0]), [train])
         few[check] = own.problem.sums(network, check)
-    _, every = narrow.cross_fit(narrow.shallow([], range(len(problem.folds))))
+    _, every = narrow.cross_fit([])
     if problem.error(every) < CLEARLY * problem.error(few):
         return features, False
     crowded = 2 * len(features) >= count  # too many for a fit of them all to judge any

@@ -1,4 +1,4 @@
-"""Splits that keep together the rows that would give each other away."""
+"""Which rows are held out: at random, later in time, or by settings; related rows together."""
 
 import re
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from fewnodes.errors import InputError
-from fewnodes.models.inputs import holds_dates
+from fewnodes.models.inputs import holds_dates, why_useless
 from fewnodes.models.times import as_days
 
 Folds = list[tuple[np.ndarray, np.ndarray]]  # training rows and held-out rows
@@ -19,12 +19,63 @@ LEAST_TIMES, IN_ORDER = 4, 0.5  # distinct dates; steps one way, less the others
 CENTRE = 0.08  # the least share of the rows that the centre of a designed experiment has
 EARLIEST = 0.6  # a test in time trains on at least this share of the rows
 LEAST_SETTINGS, RELATED = 8, 0.8  # sets of related rows, and the most for each distinct row
+TINY, SMALL = 60, 500  # rows up to which there are ten folds, and up to which all five are run
+ENOUGH = 200  # test rows, for a larger table
+
+
+class Trial(NamedTuple):
+    name: str  # the `split` in metrics.csv
+    rows: str  # what the test rows are, in words
+    how: str  # how they were chosen, in words
+    folds: Folds
+    units: np.ndarray  # the rows that were held out together
 
 
 class Clock(NamedTuple):
     name: str
     times: np.ndarray
     in_order: bool  # the rows run forwards or backwards in time
+
+
+def plan(
+    X: pd.DataFrame,
+    y: pd.Series,
+    classify: bool,
+    units: np.ndarray,
+    time: Clock | None,
+    group: str,
+    seed: int,
+) -> list[Trial]:
+    """The test for the headline, and then any harder ones that the table calls for."""
+    count, strata = 10 if len(y) <= TINY else 5, codes(y.to_frame()) if classify else None
+    whole = f", in whole groups of {group!r}" if group else ""
+    dealt = _usable(X, y, folds(units, count, seed, strata))
+    trials = [Trial("test", "unseen rows", f"at random{whole}", dealt, units)]
+    if time and (latest := _usable(X, y, forward(units, time.times, count))):
+        how = f"as the latest by {time.name!r}{whole}, with only earlier rows to train on"
+        if time.in_order:
+            return [Trial("test", "later rows", how, latest, units)]
+        trials.append(Trial("later rows", "later rows", how, latest, units))
+    if not trials[0].folds:
+        raise InputError("Too few rows differ for any to be held out. Add more, or regroup them.")
+    if not group and (related := settings(X)):
+        name, sets = related
+        how = f"together with all rows that differ from them only in {name!r}"
+        new = _usable(X, y, folds(sets, count, seed, strata))
+        trials += [Trial("new settings", "new settings", how, new, sets)] if new else []
+    return trials
+
+
+def _usable(X: pd.DataFrame, y: pd.Series, folds: Folds) -> Folds:
+    """The folds that leave something to learn. A large table needs only the first of them."""
+
+    def teaches(rows: np.ndarray) -> bool:
+        idle = all(why_useless(own.iloc[rows], ids=False) for _, own in X.items())
+        return y.iloc[rows].nunique() > 1 and not idle
+
+    folds = [fold for fold in folds if teaches(fold[0])]
+    tested = np.cumsum([len(test) for _, test in folds])
+    return folds if len(y) <= SMALL else folds[: np.searchsorted(tested, ENOUGH) + 1]
 
 
 def units(inputs: pd.DataFrame, target: ArrayLike, groups: ArrayLike | None = None) -> np.ndarray:

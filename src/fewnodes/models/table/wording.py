@@ -7,13 +7,13 @@ import pandas as pd
 from scipy import stats
 
 from fewnodes.data.reading import counted, listed
-from fewnodes.models.model import COVERAGE
+from fewnodes.models.model import COVERAGE, Model
 from fewnodes.models.notes import alterations
 from fewnodes.models.table.assessment import CHANCE, Assessment
 from fewnodes.models.table.estimators import NO_HELP, NetworkEstimator
 from fewnodes.models.table.findings import Findings
 from fewnodes.models.table.methods import in_use
-from fewnodes.models.table.trials import Trial
+from fewnodes.models.table.splits import Trial
 
 GRADES = {"well": 0.85, "fairly well": 0.6, "only roughly": 0.3, "poorly": -float("inf")}
 RAREST = 3  # classes whose recall the verdict gives
@@ -47,15 +47,15 @@ def ranged(score: pd.Series) -> str:
 
 def verdict(found: Findings) -> list[str]:
     """The answer first, then how far to trust it, and what the model is."""
-    data = found.data
+    data, (first, *more) = found.data, found.data.trials
     return [
         _on_classes(found) if data.classify else _on_a_quantity(found),
         *alterations(data.cautions),
-        *(_harder(found, trial) for trial in data.trials[1:]),
+        *(f"For {_scores(found, t, 'is')}. These were held out {t.how}." for t in more),
         comparison(found.test, found.tests["linear", "test"]),
         *([] if data.classify else [intervals(found)]),
         " ".join(_models(found)),
-        f"{_tested(found, data.trials[0])} Brackets hold a score's 95% range.",
+        f"{_tested(found, first)} Brackets hold a score's 95% range.",
     ]
 
 
@@ -100,15 +100,10 @@ def _on_classes(found: Findings) -> str:
     return said
 
 
-def _harder(found: Findings, trial: Trial) -> str:
-    test = found.tests["network", trial.name]
-    other = ("AUC", "auc") if test.classify else ("R²", "nse")
-    return (
-        f"For {trial.rows} the {test.error_name} is "
-        f"{ranged(found.score('log_loss' if test.classify else 'rmse', trial.name))} and "
-        f"{other[0]} is {ranged(found.score(other[1], trial.name)) or 'undefined'}. Here the test "
-        f"rows were held out {trial.how}."
-    )
+def _scores(found: Findings, trial: Trial, verb: str) -> str:
+    keys, other = (("log_loss", "auc"), "AUC") if found.data.classify else (("rmse", "nse"), "R²")
+    error, skill = (ranged(found.score(key, trial.name)) or "undefined" for key in keys)
+    return f"{trial.rows} the {found.test.error_name} {verb} {error} and {other} {verb} {skill}"
 
 
 def _tested(found: Findings, trial: Trial) -> str:
@@ -126,10 +121,7 @@ def comparison(ours: Assessment, baseline: Assessment) -> str:
     power = 1 if ours.classify else 2
     gains = (baseline.rows.miss**power - ours.rows.miss**power).groupby(ours.rows.unit).sum()
     scores = f"test {ours.error_name} {digits(ours.error)} against {digits(baseline.error)}"
-    only_linear = all(
-        m.networks[0].sizes[1:-1] == () and len(m.networks) == 1 and not m.encoding.products
-        for m, _ in ours.parts
-    )
+    only_linear = all(_kind(model) == FAMILIES["linear"] for model, _ in ours.parts)
     if ours.error >= baseline.error or only_linear:
         return f"The network does not beat the linear baseline: {scores}."
     if gains.nunique() < 2 or stats.ttest_1samp(gains, 0).pvalue > CHANCE:
@@ -152,15 +144,20 @@ def intervals(found: Findings) -> str:
     return said
 
 
+def _kind(model: Model) -> str:
+    first, *more = model.networks
+    if more:
+        return f"a blend of {len(model.networks)} networks"
+    if len(first.sizes) > 2:
+        return f"one network, {first.shape},"
+    return FAMILIES["quadratic" if model.encoding.products else "linear"]
+
+
 def named(model: NetworkEstimator) -> str:
     """What kind of model this is, in a few words."""
-    networks, products = model.predictor_.networks, model.predictor_.encoding.products
-    if len(networks) > 1:
-        return f"a blend of {len(networks)} networks"
-    size = f"with {counted(in_use(networks[0]), 'parameter')}"
-    if len(networks[0].sizes) > 2:
-        return f"one network, {networks[0].shape}, {size}"
-    return f"a {'quadratic' if products else 'linear model'} {size}"
+    first, *more = model.predictor_.networks
+    size = "" if more else f" with {counted(in_use(first), 'parameter')}"
+    return _kind(model.predictor_) + size
 
 
 def _models(found: Findings) -> Iterator[str]:
@@ -218,7 +215,6 @@ def methods(found: Findings) -> str:
     columns = saved.encoding.columns
     logs = [saved.target] * saved.log + [column.name for column in columns if column.log]
     changes = [note.text for note in data.notes if note.kind in ("left out", "dropped", "filled")]
-    main, other = ("log_loss", "auc") if data.classify else ("rmse", "nse")
     sentences = [
         f"We modelled {saved.target} from {counted(len(columns), 'input')} "
         f"({listed([column.name for column in columns])}) in {len(data.y):,} rows with fewnodes "
@@ -233,8 +229,7 @@ def methods(found: Findings) -> str:
         saved.band
         and f"The {saved.level:.0%} prediction intervals are quantiles of cross-validated errors.",
         *(_tested(found, trial) for trial in data.trials),
-        f"On {data.trials[0].rows} the {found.test.error_name} was {ranged(found.score(main))} and "
-        f"{'AUC' if data.classify else 'R²'} was {ranged(found.score(other)) or 'undefined'}; "
+        f"On {_scores(found, data.trials[0], 'was')};",
         "the ranges are 95% bootstrap intervals over the held-out rows.",
         comparison(found.test, found.tests["linear", "test"]),
         saved.band and intervals(found),
