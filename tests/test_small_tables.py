@@ -161,6 +161,12 @@ def test_the_verdict_on_unequal_classes_gives_recall_beside_guessing():
     assert "always guessing 'pass' is right for 92%" in headline
 
 
+def test_a_recall_from_four_rows_has_a_wide_range(prepared):
+    X, _ = uniform(80, 1)
+    recall = Findings.of(prepared(X.assign(y=X.index < 4)), nodes=0).score("recall")
+    assert list(recall) == pytest.approx([0, 0, 1 - 0.025**0.25])
+
+
 def test_time_carries_drift_and_the_test_lies_later(tmp_path, predict_files):
     data = prepare(TABLES / "dates.xlsx", "Yield")
     for train, test in data.trials[0].folds:

@@ -6,7 +6,7 @@ from math import ceil
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom, rankdata
+from scipy.stats import binom, binomtest, rankdata
 
 from fewnodes.criteria import rmse
 from fewnodes.models.metrics import covered, nse
@@ -99,7 +99,11 @@ class Assessment:
         generator, (place, units) = np.random.default_rng(seed), pd.factorize(self.rows.unit)
         draws = generator.multinomial(len(units), np.full(len(units), 1 / len(units)), DRAWS)
         scores = [self.scores(np.repeat(np.arange(len(place)), draw[place])) for draw in draws]
-        return pd.DataFrame(scores).quantile(list(RANGE)).set_axis(["low", "high"]).T
+        ends = pd.DataFrame(scores).quantile(list(RANGE)).set_axis(["low", "high"]).T
+        hits = self.hits[self.rows.observed.isin(self.counts.index[-1:])]  # of the rarest class
+        if hits.nunique() == 1:  # resampling would show no doubt, however few the rows
+            ends.loc["recall"] = binomtest(int(hits.sum()), len(hits)).proportion_ci()
+        return ends
 
     def stretch(self) -> float:
         """How much wider the intervals must be to keep their promise; 1 if they seem to."""
