@@ -1,5 +1,6 @@
 """From a user's columns to the scaled numbers that a network reads."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import combinations_with_replacement, pairwise
@@ -49,14 +50,10 @@ class Column:
         exact = {level: i for i, level in enumerate(self.levels)}
         loose = self.spellings()
         codes = {v: exact.get(v, loose.get(v.casefold(), -1)) for v in text.dropna().unique()}
+        if self.switch:  # a mark that is a number may be typed as 1.0 or 2,50
+            codes |= {v: loose.get(_bare(v), -1) for v, code in codes.items() if code < 0}
         found = text.map(codes).to_numpy(float)
         return np.nan_to_num(found, nan=exact.get(EMPTY, np.nan))
-
-    @property
-    def span(self) -> str:
-        """The training range, in words."""
-        ends = self.knots[0], self.knots[-1]
-        return " to ".join(as_date(end) if self.dates else f"{end:g}" for end in ends)
 
     @property
     def least(self) -> float:
@@ -83,7 +80,9 @@ class Column:
                     f"average of the known levels: {listed(self.levels)}."
                 )
             else:
-                yield f"{start} outside the training range, {self.span}."
+                ends = self.knots[0], self.knots[-1]
+                low, high = (as_date(end) if self.dates else f"{end:g}" for end in ends)
+                yield f"{start} outside the training range, {low} to {high}."
 
     @property
     def featured(self) -> range:
@@ -198,6 +197,10 @@ class Encoding:
         for place, (i, j) in enumerate(self.products, len(self.centre)):
             x[:, place] = x[:, i] * x[:, j]
         return x
+
+
+def _bare(number: str) -> str:
+    return re.sub(r"[.,](\d*?)0*$", r".\1", number).removesuffix(".")
 
 
 def _describe(values: pd.Series, ramps: int, log: bool) -> Column:
