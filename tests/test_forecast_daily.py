@@ -114,9 +114,38 @@ def test_rows_past_the_last_flow_carry_the_coming_rain(informed):
     assert "lacks 'rainfall' on 1993-04-09" in partly.attrs["notes"][-1]
 
 
-def test_rain_that_has_already_fallen_does_not_hide_a_silent_gauge(informed):
-    today = pd.Timestamp.now().normalize()
-    live = MONTH.set_axis(pd.date_range(end=today + pd.Timedelta(days=3), periods=len(MONTH)))
+@pytest.fixture
+def live():
+    """A month that ends in three days' time."""
+    end = pd.Timestamp.now().normalize() + pd.Timedelta(days=3)
+    return MONTH.set_axis(pd.date_range(end=end, periods=len(MONTH)))
+
+
+def test_no_forecast_is_issued_on_a_day_to_come(plain, informed, live):
+    coming, blank = without(live, "discharge", 3), live[:-3].reindex(live.index)
+    cases = [(plain, coming, live[:-3]), (plain, blank, live[:-3]), (informed, blank, live[:-3])]
+    for model, given, meant in [*cases, (informed, coming.fillna(0), coming)]:
+        found = model.predict(given, latest=True)
+        assert (found.issued == live.index[-4]).all()
+        pd.testing.assert_frame_equal(found, model.predict(meant, latest=True))
+
+
+def test_the_latest_forecast_from_a_stale_file_says_so(plain, live, tmp_path):
+    for days, stale in {3: False, 4: False, 12: True}.items():
+        live[:-days].to_csv(tmp_path / "latest.csv")
+        notes = plain.model_.predict_files([tmp_path / "latest.csv"], latest=True).attrs["notes"]
+        assert (f"{days - 3} days old" in str(notes)) == stale
+
+
+def test_files_that_differ_on_a_shared_day_are_named(informed, tmp_path):
+    MONTH[:-3].to_csv(tmp_path / "fallen.csv")
+    (MONTH.rainfall[-4:] + 1).to_csv(tmp_path / "coming.csv")
+    with pytest.raises(InputError, match="'coming rainfall' or 'fallen rainfall'. If files differ"):
+        informed.model_.predict_files(sorted(tmp_path.iterdir()))
+
+
+def test_rain_that_has_already_fallen_does_not_hide_a_silent_gauge(informed, live):
+    today = live.index[-4]
     found = informed.predict(without(live, "discharge", 6), latest=True)
     assert found.filled.all() and found.date.min() == today
     for record in (without(live, "discharge", 13), without(LATER[:100], "discharge", 40)):
@@ -135,6 +164,36 @@ def test_an_impossible_reading_today_is_named_and_taken_as_a_gap(plain, column, 
     assert f"impossible {column!r} of {value:g} on 1993-04-09" in found.attrs["notes"][0]
 
 
+@pytest.mark.parametrize("value", [-999, 0, 1e6])
+def test_a_gauge_that_repeats_an_impossible_reading_is_not_believed(plain, value):
+    holed = without(MONTH, "discharge", 3)
+    found = plain.predict(holed.fillna(value), latest=True)
+    pd.testing.assert_frame_equal(found, plain.predict(holed, latest=True))
+
+
+def test_a_smaller_spike_is_a_gap_from_the_next_day_on_unless_it_rained(plain):
+    dry = LATER["1993-08-01":"1993-09-09"].assign(rainfall=0.0)
+    spiked, day = dry.copy(), dry.index[-2]
+    spiked.loc[day, "discharge"] = RIVER.discharge.max()
+    found = plain.predict(spiked)
+    holed = dry.assign(discharge=dry.discharge.drop(day))
+    pd.testing.assert_frame_equal(found.tail(2), plain.predict(holed).tail(2))
+    assert "impossible 'discharge'" in found.attrs["notes"][0]
+    pd.testing.assert_frame_equal(found[:-2], plain.predict(spiked[:day]))
+    spiked.loc[day, "rainfall"] = 50
+    assert not plain.predict(spiked, latest=True).filled.any()
+
+
+@pytest.mark.parametrize("times", [3, 10])
+def test_a_flood_beyond_the_record_is_no_surer_than_an_ordinary_one(plain, times):
+    floods = plain.predict(LATER).query("lead == 1 and prediction > 400")
+    sudden = MONTH.copy()
+    sudden.iloc[-1] = 150, times * RIVER.discharge.max()
+    record = plain.predict(sudden, latest=True).iloc[0]
+    assert not record.filled
+    assert record.upper / record.lower > (floods.upper / floods.lower).median()
+
+
 def test_a_record_flood_is_neither_dropped_nor_capped(plain):
     flood, top = MONTH.copy(), RIVER.discharge.max()
     flood.iloc[-3:, 1] = np.array([2, 2.8, 3]) * top
@@ -151,7 +210,8 @@ def test_a_record_flood_is_neither_dropped_nor_capped(plain):
 def test_two_years_condemn_no_true_reading_in_thirty_six(river):
     record = shipped.load(river)[["discharge", "rainfall"]]
     for year in range(1985, 2020, 6):
-        assert not Screen.of(record[str(year) : str(year + 1)]).impossible(record).any(axis=None)
+        screen = Screen.of(record[str(year) : str(year + 1)])
+        assert not screen.impossible(record).any(axis=None) and screen.spikes(record).empty
 
 
 def test_the_command_from_the_model_file(plain, tmp_path, capfd):

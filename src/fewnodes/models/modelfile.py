@@ -63,7 +63,9 @@ def load_model(path: str | Path) -> Model | RiverModel:
             )
         elif envelope["format"] == FORMAT and envelope["sha256"] == checksum(envelope["body"]):
             kind, version, body = envelope["kind"], envelope["version"], envelope["body"]
-            return KINDS[kind, version].from_dict(body if version > 1 else _from_version_1(body))
+            model = KINDS[kind, version].from_dict(body if version > 1 else _from_version_1(body))
+            model.reading.for_reading({})  # are its options known?
+            return model
     raise InputError(f"{path} {fault}")
 
 

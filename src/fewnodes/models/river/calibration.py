@@ -14,6 +14,7 @@ from fewnodes.network import Network
 TAILS = np.array([0.002, 0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5])  # shares beyond the edges
 NODES, MEMBERS = 20, 4
 RIDGE, RIDGE_ROWS = 0.1, 100  # the penalty on slopes: for each row, and once
+RARE_DAYS = 150  # a flow above the mean is rare if fewer training days reached it
 
 
 def spread(patterns: Patterns, held_out: np.ndarray, seed: int) -> Spread:
@@ -22,23 +23,24 @@ def spread(patterns: Patterns, held_out: np.ndarray, seed: int) -> Spread:
     flowing = ~dry | dry.all()
     x = circumstances(patterns.known, held_out, scale)
     standard, folds = Scale.standard(x), patterns.folds(MEMBERS)
-    x, errors = standard(x), cube_root(patterns.observed, scale) - cube_root(held_out, scale)
+    x, roots = standard(x), cube_root(patterns.observed, scale)
+    errors = roots - cube_root(held_out, scale)
     slopes, limits = _size_of(errors[flowing], x[flowing])
     errors /= usual_size(x, slopes, limits)
     edges = np.unique(np.quantile(errors[flowing], [*TAILS, *1 - TAILS]).round(6))
     within = 1.0 * ((errors[:, None] <= edges) | dry[:, None])  # a dry day is below every edge
     trained = ensemble(x, within, [~held for held in folds], NODES, seed, "logistic")
     trained = _tempered(trained, held_out_sums(trained, x, folds), within)
-    centre, unit = standard.origin.tolist(), standard.unit.tolist()
-    return Spread(centre, unit, slopes, limits, trained, edges.tolist())
+    farthest, rare = abs(x).max(axis=0).clip(1), np.sort(roots[patterns.real])[-RARE_DAYS:][0]
+    return Spread(standard, slopes, limits, trained, edges, farthest, max(rare, 1))
 
 
-def _size_of(errors: np.ndarray, x: np.ndarray) -> tuple[list[float], list[float]]:
+def _size_of(errors: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The slopes and limits of `usual_size`, by ridge regression."""
     sizes = np.log(abs(errors) + 0.1 * np.median(abs(errors)) + 1e-9)
     centred, penalty = x - x.mean(axis=0), (RIDGE * len(x) + RIDGE_ROWS) * np.eye(x.shape[1])
     slopes = np.linalg.solve(centred.T @ centred + penalty, centred.T @ sizes)
-    return slopes.tolist(), np.quantile(x @ slopes, [0.005, 0.995]).tolist()
+    return slopes, np.quantile(x @ slopes, [0.005, 0.995])
 
 
 def _tempered(trained: list[Network], odds: np.ndarray, within: np.ndarray) -> list[Network]:

@@ -10,6 +10,7 @@ from fewnodes.data.columns import find_column
 from fewnodes.errors import InputError
 from fewnodes.models.inputs import as_floats
 
+DAY = pd.Timedelta(days=1)
 _YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0[1-9]|1[0-2])", r"(?:[0-2]\d|3[01])"
 _MONTHS = "january february march april may june july august september october november december"
 _NAMED = f"(?<![a-z])(?:{'|'.join(f'{name}|{name[:3]}' for name in _MONTHS.split())})"
@@ -48,6 +49,12 @@ def _column(record: pd.DataFrame, name: str) -> str:
         return name_key(STAMP.sub("", str(name)))
 
     alike = [own for own in record if undated(own) == undated(name)]
+    rivals = [own for own in record if str(own).endswith(f" {name}")]  # as the reader renames
+    if not alike and len(rivals) > 1:
+        raise InputError(
+            f"{name!r} may mean {rivals[0]!r} or {rivals[1]!r}. If files differ on a day that they "
+            "share, such as fallen and forecast rain, keep that day in only one."
+        )
     return alike[0] if len(alike) == 1 and undated(name) else find_column(record, name)
 
 

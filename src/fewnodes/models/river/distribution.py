@@ -1,7 +1,6 @@
 """The distribution of the flow about a forecast: its quantiles, and the chance of any threshold."""
 
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -28,7 +27,7 @@ def circumstances(known: pd.DataFrame, forecast: np.ndarray, scale: Scale) -> np
     return np.column_stack(parts)
 
 
-def usual_size(x: np.ndarray, slopes: Any, limits: Any) -> np.ndarray:
+def usual_size(x: np.ndarray, slopes: np.ndarray, limits: np.ndarray) -> np.ndarray:
     """A first guess at the size of each error, whose logarithm is linear between two limits."""
     return np.exp(np.clip(x @ slopes, *limits))
 
@@ -37,31 +36,35 @@ def usual_size(x: np.ndarray, slopes: Any, limits: Any) -> np.ndarray:
 class Spread:
     """Networks whose mean is the log-odds that an error, over its usual size, is within `edges`."""
 
-    centre: list[float]
-    unit: list[float]
-    slopes: list[float]
-    limits: list[float]
+    standard: Scale  # of the circumstances
+    slopes: np.ndarray
+    limits: np.ndarray
     networks: list[Network]
-    edges: list[float]
+    edges: np.ndarray
+    farthest: np.ndarray  # the greatest size of each scaled input in training
+    rare: float  # the cube root of a flow that few training days exceeded
 
     def around(self, known: pd.DataFrame, forecast: np.ndarray, scale: Scale) -> "Distribution":
         def mean(x: np.ndarray) -> np.ndarray:
             return np.mean([sums(network, x) for network in self.networks], axis=0)
 
-        x = Scale(self.centre, self.unit)(circumstances(known, forecast, scale))
+        x = self.standard(circumstances(known, forecast, scale))
+        # Errors are learnt from ordinary days. Doubt grows in a rare flood, and past any seen.
+        beyond = (abs(x) / self.farthest).clip(1)
+        x, root = x / beyond, cube_root(forecast, scale)[:, None]
+        doubt = np.sqrt((root / self.rare).clip(1) * beyond.max(axis=1, keepdims=True))
         odds, reach = np.sort(in_chunks(mean, x), axis=1), np.ptp(self.edges) / 2 + 1e-6
         odds = np.column_stack([odds[:, 0] - TAIL, odds, odds[:, -1] + TAIL])
         edges = np.array([self.edges[0] - reach, *self.edges, self.edges[-1] + reach])
         errors = np.outer(usual_size(x, self.slopes, self.limits), edges)
-        return Distribution(cube_root(forecast, scale)[:, None] + errors, odds, scale)
-
-    def to_dict(self) -> dict[str, Any]:
-        return json.loads(json.dumps(asdict(self), default=np.ndarray.tolist))
+        median = _interpolated(0, odds, errors)[:, None]
+        return Distribution(root + median + doubt * (errors - median), odds, scale)
 
     @classmethod
     def from_dict(cls, body: dict[str, Any]) -> Self:
-        networks: Any = [Network(**network) for network in body["networks"]]
-        return cls(**body | {"networks": networks})
+        parts: dict[str, Any] = {name: np.array(values) for name, values in body.items()}
+        parts["networks"] = [Network(**network) for network in body["networks"]]
+        return cls(**parts | {"standard": Scale(**body["standard"])})
 
 
 @dataclass

@@ -11,7 +11,7 @@ from fewnodes.data.records import parse_record
 from fewnodes.errors import InputError
 from fewnodes.models.model import Model
 from fewnodes.models.recipe import Recipe
-from fewnodes.models.river.days import daily
+from fewnodes.models.river.days import DAY, daily
 from fewnodes.models.river.features import Ranges
 
 
@@ -53,7 +53,7 @@ class RiverModel(ABC):
                 raise InputError(" ".join([said, *notes, "Add the missing days."]))
             notes.append(f"{said} The latest was issued on {days[-1]:%Y-%m-%d}.")
         for lead, part in zip(self.leads, by_lead, strict=True):
-            part = part.assign(date=days + pd.Timedelta(days=lead), lead=lead, issued=days)
+            part = part.assign(date=days + lead * DAY, lead=lead, issued=days)
             parts.append(part[days == today] if latest else part)
         first = ["date", "prediction", "lower", "upper", "lead", "issued", "outside"]
         table = pd.concat(parts, ignore_index=True)[[*dict.fromkeys([*first, *parts[0]])]]
@@ -74,6 +74,8 @@ class RiverModel(ABC):
         record = parse_record(files, self.features.columns, options, strict=False).annotated()
         table = self.predict(record, latest)
         table.attrs["notes"] = record.attrs["notes"] + table.attrs["notes"]
+        if latest and (age := (pd.Timestamp.now() - table.issued[0]).days) > 1:
+            table.attrs["notes"].append(f"This forecast is {age:,} days old. Is the record stale?")
         return table
 
     def __repr__(self) -> str:

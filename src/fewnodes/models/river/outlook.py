@@ -13,7 +13,6 @@ from fewnodes.models.river.distribution import Spread
 from fewnodes.models.river.features import Features, latest_flow, power
 
 QUANTILES = {"lower": 0.05, "upper": 0.95, "median": 0.5}
-NESTED: dict[str, Any] = {"predictor": Model, "line": Model, "spread": Spread}
 BASE = 0.1  # of the mean flow: added before a square root, so that trickles do not dominate
 
 
@@ -78,9 +77,7 @@ class Outlook:
             found[chance_name(threshold)] = np.maximum(chance, threshold < floor)
         return pd.DataFrame({"prediction": flow} | found, known.index)
 
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {name: vars(self)[name].to_dict() for name in NESTED}
-
     @classmethod
     def from_dict(cls, body: dict[str, Any]) -> Self:
-        return cls(**body | {name: kind.from_dict(body[name]) for name, kind in NESTED.items()})
+        predictor, line = Model.from_dict(body["predictor"]), Model.from_dict(body["line"])
+        return cls(predictor, line, Spread.from_dict(body["spread"]), body["shares"], body["water"])

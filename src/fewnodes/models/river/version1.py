@@ -71,6 +71,5 @@ class Version1(RiverModel):
         ranges, reading = dict(body["features"]), Recipe(**body["reading"])
         ranges["rain"] = ranges.pop("showery")  # the file's name for it
         days, memory = ranges.pop("days"), ranges.pop("memory")
-        reading.for_reading({})  # are its options known?
         models = [*map(Model.from_dict, body["predictors"])]
         return cls(Ranges(**ranges), days, memory, body["leads"], models, reading)

@@ -1,17 +1,19 @@
 """The forecaster that this release trains: it bridges gaps and uses what is known ahead."""
 
+import json
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from fewnodes.models.model import Model
 from fewnodes.models.recipe import Recipe
-from fewnodes.models.river.days import lacking
+from fewnodes.models.river.days import DAY, lacking
 from fewnodes.models.river.features import LEAST_VALUES, LONGEST_GAP, WINDOW, Features, can_issue
 from fewnodes.models.river.model import Issued, RiverModel
 from fewnodes.models.river.outlook import Outlook
-from fewnodes.models.river.screening import Screen
+from fewnodes.models.river.screening import Screen, named
 
 MAX_LEAD = 30
 OUTSIDE_DAYS = 3  # the latest days whose values can mark a forecast as `outside`
@@ -37,7 +39,13 @@ class Version2(RiverModel):
     def issue(self, record: pd.DataFrame, latest: bool) -> Issued:
         today = self._today(record)
         record, notes = self.screen(record)
-        past = self.features.past(record[:today])
+        spikes = self.screen.spikes(record)
+        notes += [named(spikes)] if len(spikes) else []
+        believed = record.copy()
+        believed.loc[spikes.index, spikes.name] = np.nan
+        past = self.features.past(believed[:today])
+        for day in spikes.index:  # on its own day, nobody could know
+            past.update(self.features.past(record[:day]).tail(1))
         past = past.tail(1) if latest else past
         by_lead = [self._forecasts(i, past, record) for i in range(len(self.leads))]
         if today not in past.index:
@@ -50,11 +58,12 @@ class Version2(RiverModel):
             return Issued(by_lead, today, notes, obstacle)
         start = f"The forecast of {today:%Y-%m-%d}"
         if today < record.index[-1]:
-            notes.append(f"{start} is the latest: later rows are taken as known ahead.")
-        if gaps := lacking(record, today, WINDOW):
+            used = "are taken as known ahead" if self.known_ahead else "are in the future"
+            notes.append(f"{start} is the latest: later rows {used}.")
+        if gaps := lacking(believed, today, WINDOW):
             notes.append(f"{start} is marked `filled`: the record lacks {gaps}.")
         if self.known_ahead and by_lead[-1].ahead_missing[today]:
-            last = today + pd.Timedelta(days=self.leads[-1])
+            last = today + self.leads[-1] * DAY
             gaps = lacking(record[self.known_ahead], last, self.leads[-1])
             notes.append(
                 f"{start} uses the past alone where marked `ahead_missing`: it lacks {gaps}."
@@ -62,14 +71,15 @@ class Version2(RiverModel):
         return Issued(by_lead, today, notes, "")
 
     def _today(self, record: pd.DataFrame) -> pd.Timestamp:
-        """The last day or, if rows past the last flow hold what is known ahead, that flow's day."""
-        end, last_flow = record.index[-1], record.iloc[:, 0].last_valid_index()
-        later = record.loc[record.index > (last_flow or end), self.known_ahead].dropna(how="all")
+        """The record's last day, unless the rows past the last flow are for days to come."""
+        end, now = record.index[-1], pd.Timestamp.now().normalize()
+        fillers = self.screen.impossible(record).iloc[:, 0] & (record.index > now)  # such as zeros
+        last_flow = record.iloc[:, 0].mask(fillers).last_valid_index() or end
+        later = record.loc[record.index > last_flow, self.known_ahead].dropna(how="all")
         if later.empty:
-            return end
+            return max(last_flow, min(end, now))
         # Nobody forecasts rain for a day that is over, or beyond the longest lead.
-        yesterday = pd.Timestamp.now().normalize() - pd.Timedelta(days=1)
-        earliest = later.index[-1] - pd.Timedelta(days=MAX_LEAD)
+        earliest, yesterday = later.index[-1] - MAX_LEAD * DAY, now - DAY
         return max(last_flow, earliest, yesterday if end >= yesterday else earliest)
 
     def _forecasts(self, i: int, past: pd.DataFrame, record: pd.DataFrame) -> pd.DataFrame:
@@ -87,14 +97,11 @@ class Version2(RiverModel):
         return table.assign(**marks)
 
     def to_dict(self) -> dict[str, Any]:
-        body = {name: asdict(vars(self)[name]) for name in ("features", "screen", "reading")}
-        lists = {n: [part.to_dict() for part in vars(self)[n]] for n in ("outlooks", "informed")}
-        return vars(self) | body | lists
+        return json.loads(json.dumps(asdict(self), default=np.ndarray.tolist))
 
     @classmethod
     def from_dict(cls, body: dict[str, Any]) -> Self:
         kinds = {"features": Features, "screen": Screen, "reading": Recipe}
         parts = {name: kind(**body[name]) for name, kind in kinds.items()}
         parts |= {n: [*map(Outlook.from_dict, body[n])] for n in ("outlooks", "informed")}
-        parts["reading"].for_reading({})  # are its options known?
         return cls(**body | parts)
