@@ -11,10 +11,9 @@ from fewnodes.data.scaling import Scale
 from fewnodes.models.encoding import Encoding
 from fewnodes.models.model import Model
 from fewnodes.models.river.calibration import spread
-from fewnodes.models.river.ensemble import ensemble, held_out_sums
 from fewnodes.models.river.features import AMOUNT, LAGS, WINDOW, latest_flow
 from fewnodes.models.river.outlook import Outlook, flow_after, parts, step_to, wetness
-from fewnodes.models.river.patterns import Patterns
+from fewnodes.models.river.patterns import Patterns, ensemble, held_out_sums
 from fewnodes.network import Network
 
 PULL = 0.3  # how firmly a blend is drawn towards the networks alone
@@ -44,8 +43,8 @@ def networks(patterns: Patterns, nodes: int, members: int, seed: int) -> tuple[M
     unit, folds = step[patterns.real].std() or 1, patterns.folds(members)
     bold = max(members // 4, 1)
     y, rows = step[:, None] / unit, [patterns.real & ~held for held in folds]
-    trained = ensemble(x, y, rows[:bold], nodes, seed)
-    trained += ensemble(x[:, :roots], y, rows[bold:], nodes, seed + bold, robust=True)
+    trained = ensemble(x, y, rows[:bold], nodes, seed, "squared")
+    trained += ensemble(x[:, :roots], y, rows[bold:], nodes, seed + bold, "robust")
     model = mean_of("step", encoding, trained, Scale(0, unit))
     return model, unit * held_out_sums(trained, x, folds)[:, 0]
 

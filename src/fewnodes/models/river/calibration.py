@@ -1,14 +1,11 @@
 """Learning the distribution of a forecast's errors from days that the forecast did not learn."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.optimize import minimize_scalar
 
 from fewnodes.data.scaling import Scale
 from fewnodes.models.river.distribution import Spread, circumstances, cube_root, usual_size
-from fewnodes.models.river.ensemble import ensemble, held_out_sums
-from fewnodes.models.river.patterns import Patterns
+from fewnodes.models.river.patterns import Patterns, ensemble, held_out_sums
 from fewnodes.network import Network
 
 TAILS = np.array([0.002, 0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5])  # shares beyond the edges
@@ -30,7 +27,7 @@ def spread(patterns: Patterns, held_out: np.ndarray, seed: int) -> Spread:
     edges = np.unique(np.quantile(errors[flowing], [*TAILS, *1 - TAILS]).round(6))
     within = 1.0 * ((errors[:, None] <= edges) | dry[:, None])  # a dry day is below every edge
     trained = ensemble(x, within, [~held for held in folds], NODES, seed, "logistic")
-    trained = _tempered(trained, held_out_sums(trained, x, folds), within)
+    _temper(trained, held_out_sums(trained, x, folds), within)
     farthest, rare = abs(x).max(axis=0).clip(1), np.sort(roots[patterns.real])[-RARE_DAYS:][0]
     return Spread(standard, slopes, limits, trained, edges, farthest, max(rare, 1))
 
@@ -43,7 +40,7 @@ def _size_of(errors: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return slopes, np.quantile(x @ slopes, [0.005, 0.995])
 
 
-def _tempered(trained: list[Network], odds: np.ndarray, within: np.ndarray) -> list[Network]:
+def _temper(trained: list[Network], odds: np.ndarray, within: np.ndarray) -> None:
     """Networks are too sure of what few days taught. Held-out `odds` say how far to trust them."""
     usual = np.log((within.sum(axis=0) + 0.5) / ((1 - within).sum(axis=0) + 0.5))
 
@@ -51,10 +48,7 @@ def _tempered(trained: list[Network], odds: np.ndarray, within: np.ndarray) -> l
         mixed = trust * odds + (1 - trust) * usual
         return np.mean(np.logaddexp(0, mixed) - within * mixed)
 
-    def temper(network: Network) -> Network:
-        weights = [*network.weights[:-1], trust * network.weights[-1]]
-        biases = [*network.biases[:-1], trust * network.biases[-1] + (1 - trust) * usual]
-        return replace(network, weights=weights, biases=biases)
-
     trust = round(minimize_scalar(surprise, bounds=(0, 1), options={"xatol": 1e-3}).x, 2)
-    return [*map(temper, trained)]
+    for network in trained:
+        network.weights[-1][:] *= trust
+        network.biases[-1][:] = trust * network.biases[-1] + (1 - trust) * usual

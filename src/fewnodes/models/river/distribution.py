@@ -1,5 +1,6 @@
 """The distribution of the flow about a forecast: its quantiles, and the chance of any threshold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,11 +9,16 @@ import pandas as pd
 
 from fewnodes.data.scaling import Scale
 from fewnodes.models.model import in_chunks, sums
-from fewnodes.models.river.features import latest_flow, level, rise
+from fewnodes.models.river.features import Columns, latest_flow, level, rise
 from fewnodes.network import UNITS, Network
 
+QUANTILES = {"lower": 0.05, "upper": 0.95, "median": 0.5}
 SHIFT = 0.01  # of the mean flow: it moves the steepest part of a cube root off a dry river
 TAIL = 8  # the fall in log-odds over half the edges' range, beyond the last of them
+
+
+def chance_name(threshold: float) -> str:
+    return f"p(>{threshold:.15g})"
 
 
 def cube_root(flow: Any, scale: Scale) -> np.ndarray:
@@ -44,7 +50,23 @@ class Spread:
     farthest: np.ndarray  # the greatest size of each scaled input in training
     rare: float  # the cube root of a flow that few training days exceeded
 
-    def around(self, known: pd.DataFrame, forecast: np.ndarray, scale: Scale) -> "Distribution":
+    def __call__(
+        self, known: pd.DataFrame, forecast: np.ndarray, scale: Scale, thresholds: Sequence[float]
+    ) -> Columns:
+        """The flow's quantiles about each forecast, and its chance of passing each threshold."""
+        roots, odds = self._curves(known, forecast, scale)
+        found = Columns()
+        for name, chance in QUANTILES.items():
+            root = _interpolated(np.log(chance / (1 - chance)), odds, roots)
+            found[name] = scale.undo(root**3 - SHIFT)
+        for flow in thresholds:
+            within = _interpolated(cube_root(flow, scale), roots, odds)
+            found[chance_name(flow)] = UNITS["logistic"](-within).round(4)
+        return found
+
+    def _curves(self, known: pd.DataFrame, forecast: np.ndarray, scale: Scale) -> tuple[Any, Any]:
+        """For each forecast, rising cube roots of flow, and the log-odds of staying within each."""
+
         def mean(x: np.ndarray) -> np.ndarray:
             return np.mean([sums(network, x) for network in self.networks], axis=0)
 
@@ -58,30 +80,14 @@ class Spread:
         edges = np.array([self.edges[0] - reach, *self.edges, self.edges[-1] + reach])
         errors = np.outer(usual_size(x, self.slopes, self.limits), edges)
         median = _interpolated(0, odds, errors)[:, None]
-        return Distribution(root + median + doubt * (errors - median), odds, scale)
+        return root + median + doubt * (errors - median), odds
 
     @classmethod
     def from_dict(cls, body: dict[str, Any]) -> Self:
         parts: dict[str, Any] = {name: np.array(values) for name, values in body.items()}
         parts["networks"] = [Network(**network) for network in body["networks"]]
-        return cls(**parts | {"standard": Scale(**body["standard"])})
-
-
-@dataclass
-class Distribution:
-    """For each forecast, rising cube roots of flow, and the log-odds of staying within each."""
-
-    roots: np.ndarray
-    odds: np.ndarray
-    scale: Scale
-
-    def quantile(self, chance: float) -> np.ndarray:
-        root = _interpolated(np.log(chance / (1 - chance)), self.odds, self.roots)
-        return self.scale.undo(root**3 - SHIFT)
-
-    def chance_above(self, flow: float) -> np.ndarray:
-        root = cube_root(flow, self.scale)
-        return UNITS["logistic"](-_interpolated(root, self.roots, self.odds))
+        parts["standard"] = Scale(**body["standard"])
+        return cls(**parts)
 
 
 def _interpolated(x: Any, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:

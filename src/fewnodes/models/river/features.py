@@ -23,13 +23,17 @@ Columns = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
-class Ranges:
-    """Each column's training range, and the `unit` from its least value to its mean."""
+class Features:
+    """Each column's training range, which frees the networks' inputs from the user's units.
+
+    The tables that it makes have a row for each day of issue, and their columns in groups: `inputs`
+    for networks, `plain` lagged values in the user's units, and `gaps`, which say what was filled.
+    """
 
     columns: list[str]  # the target is first
     low: list[float]
     high: list[float]
-    unit: list[float]
+    unit: list[float]  # from the least value to the mean
     rain: list[str]
     season: bool
 
@@ -40,14 +44,6 @@ class Ranges:
 
     def beyond(self, record: pd.DataFrame) -> pd.DataFrame:
         return (record < self.low) | (record > self.high)
-
-
-class Features(Ranges):
-    """A recipe for the networks' inputs, which do not depend on the user's units.
-
-    The tables that it makes have a row for each day of issue, and their columns in groups: `inputs`
-    for networks, `plain` lagged values in the user's units, and `gaps`, which say what was filled.
-    """
 
     @classmethod
     def of(cls, record: pd.DataFrame, rain: list[str]) -> Self:

@@ -15,12 +15,16 @@ from fewnodes.errors import InputError, one_of, whole_number
 from fewnodes.jobs.progress import Progress
 from fewnodes.models.inputs import why_useless
 from fewnodes.models.modelfile import save_model
+from fewnodes.models.recipe import Recipe
 from fewnodes.models.river import baselines, skill
+from fewnodes.models.river.blend import blended, widths
 from fewnodes.models.river.days import checked, daily
-from fewnodes.models.river.features import LONGEST_GAP
-from fewnodes.models.river.patterns import require_days
-from fewnodes.models.river.training import Settings, Training
-from fewnodes.models.river.version2 import MAX_LEAD
+from fewnodes.models.river.features import LONGEST_GAP, Features
+from fewnodes.models.river.outlook import Outlook
+from fewnodes.models.river.patterns import Patterns, require_days, with_gaps
+from fewnodes.models.river.screening import Screen
+from fewnodes.models.river.small import by_bic
+from fewnodes.models.river.version2 import MAX_LEAD, Version2
 
 MAX_INPUTS, LEAST_DAYS = 20, 150
 MAX_NODES, MAX_WIDTH, MAX_MEMBERS = 50, 512, 50
@@ -112,7 +116,7 @@ class Forecaster:
             raise InputError("The forecaster has not been trained. Call fit first.")
         return self
 
-    def _settings(self, record: pd.DataFrame) -> Settings:
+    def _settings(self, record: pd.DataFrame) -> "Settings":
         single = np.isscalar(self.nodes)
         sizes = _whole_numbers("nodes", self.nodes, MAX_NODES if single else MAX_WIDTH)
         [members] = _whole_numbers("members", [self.members], MAX_MEMBERS)
@@ -167,6 +171,53 @@ class Forecaster:
                 f"{days[-1]:%Y-%m-%d}, written like those, not {self.test_from!r}."
             )
         return day
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A Forecaster's settings, checked. A `small` network has `nodes`, or as many as BIC finds."""
+
+    small: bool
+    nodes: int | None
+    widths: Sequence[int]
+    members: int
+    seed: int
+    known_ahead: list[str]
+    thresholds: list[float]
+
+
+class Training:
+    """`model` gains a lead at each `add`. Nothing but `record` has any bearing on it."""
+
+    def __init__(self, record: pd.DataFrame, settings: Settings, attrs: dict) -> None:
+        screen, self.settings = Screen.of(record), settings
+        self.record, self.notes = screen(record)
+        features, reading = Features.of(self.record, screen.rain), Recipe.of(self.record, attrs)
+        self.model = Version2(features, screen, settings.known_ahead, settings.thresholds, reading)
+        simulated = with_gaps(self.record, features, settings.seed)
+        self.past = pd.concat([features.past(self.record), simulated])
+        self.candidates: list[pd.DataFrame] = []
+
+    def add(self, lead: int) -> None:
+        model = self.model
+        model.leads.append(lead)
+        model.outlooks.append(self._outlook(self.past, lead, informed=False))
+        if model.known_ahead:
+            known = model.features.with_coming(self.past, self.record, model.known_ahead, lead)
+            model.informed.append(self._outlook(known, lead, informed=True))
+
+    def _outlook(self, known: pd.DataFrame, lead: int, informed: bool) -> Outlook:
+        settings = self.settings
+        patterns = Patterns.of(self.model.features, lead, known, self.record.iloc[:, 0])
+        if settings.small:
+            outlook, table = by_bic(patterns, settings.nodes, settings.seed)
+            if informed or not settings.known_ahead:  # the evidence for the model's `predictors`
+                self.candidates.append(table.assign(lead=lead))
+            return outlook
+        if not self.candidates:  # the shortest lead chooses the width for all
+            self.candidates.append(widths(patterns, settings.widths, settings.seed))
+        width = self.candidates[0].query("chosen").nodes.item()
+        return blended(patterns, width, settings.members, settings.seed)
 
 
 def _names(given: Any) -> list[str]:

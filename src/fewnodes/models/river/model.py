@@ -12,7 +12,7 @@ from fewnodes.errors import InputError
 from fewnodes.models.model import Model
 from fewnodes.models.recipe import Recipe
 from fewnodes.models.river.days import DAY, daily
-from fewnodes.models.river.features import Ranges
+from fewnodes.models.river.features import Features
 
 
 class Issued(NamedTuple):
@@ -25,7 +25,7 @@ class Issued(NamedTuple):
 class RiverModel(ABC):
     """A fitted forecaster. Version 1 can only predict."""
 
-    features: Ranges
+    features: Features
     leads: list[int]
     reading: Recipe
 

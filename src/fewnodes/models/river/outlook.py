@@ -9,10 +9,9 @@ import pandas as pd
 
 from fewnodes.data.scaling import Scale
 from fewnodes.models.model import Model
-from fewnodes.models.river.distribution import Spread
+from fewnodes.models.river.distribution import Spread, chance_name
 from fewnodes.models.river.features import Features, latest_flow, power
 
-QUANTILES = {"lower": 0.05, "upper": 0.95, "median": 0.5}
 BASE = 0.1  # of the mean flow: added before a square root, so that trickles do not dominate
 
 
@@ -42,10 +41,6 @@ def wetness(flow: np.ndarray, scale: Scale) -> np.ndarray:
     return np.tanh(scale(flow).clip(0)) ** 2
 
 
-def chance_name(threshold: float) -> str:
-    return f"p(>{threshold:.15g})"
-
-
 @dataclass(repr=False)
 class Outlook:
     """With `shares`, a blend of `parts`. Without, `predictor` gives the flow from plain values."""
@@ -68,13 +63,11 @@ class Outlook:
     ) -> pd.DataFrame:
         """By day of issue: the prediction, the quantiles, and the chance of each threshold."""
         flow, floor = self.expected(known, features), features.floor
-        around = self.spread.around(known, flow, features.scale())
-        found = {name: around.quantile(chance).clip(floor) for name, chance in QUANTILES.items()}
-        found["lower"] = np.minimum(found["lower"], flow)
-        found["upper"] = np.maximum(found["upper"], flow)
-        for threshold in thresholds:
-            chance = around.chance_above(threshold).round(4)
-            found[chance_name(threshold)] = np.maximum(chance, threshold < floor)
+        found = self.spread(known, flow, features.scale(), thresholds)
+        found["lower"] = found["lower"].clip(floor, flow)
+        found["upper"] = found["upper"].clip(flow)
+        found["median"] = found["median"].clip(floor)
+        found |= {chance_name(t): np.ones(len(flow)) for t in thresholds if t < floor}
         return pd.DataFrame({"prediction": flow} | found, known.index)
 
     @classmethod

@@ -1,4 +1,4 @@
-"""The days that a forecaster learns from, some with simulated gaps, and their folds."""
+"""The days that a forecaster learns from, and fits that hold some of them out in turn."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,14 +8,19 @@ import numpy as np
 import pandas as pd
 
 from fewnodes.errors import InputError
-from fewnodes.models.model import Model
+from fewnodes.models.model import Model, sums
 from fewnodes.models.river.features import LONGEST_GAP, TRICKLE, WINDOW, Features, latest_flow
 from fewnodes.models.river.outlook import output
+from fewnodes.models.trainers.muon import Schedule, muon
+from fewnodes.network import Network
 
 LEAST_PATTERNS = 60
 BLOCK = 200  # days in a row that are held out together. No fold keeps to one season.
 GAPS = {1: 0.04, 2: 0.01, LONGEST_GAP: 0.05, WINDOW - 5: 0.003}  # length: daily chance of a start
 WITH_GAPS = 0.5  # the share of days that are learnt again with simulated gaps
+EPOCHS, BATCH = 10, 128
+STEPS = 100, 600  # the fewest and the most
+FIRST_WEIGHTS = 0.3  # are drawn from plus or minus this
 
 
 def require_days(days: int, least: int, part: str) -> None:
@@ -79,3 +84,23 @@ class Patterns:
             rows = self.real & ~held
             held_out[held] = output(fit(plain[rows], self.observed[rows]), plain[held])
         return fit(plain[self.real], self.observed[self.real]), held_out
+
+
+def ensemble(
+    x: np.ndarray, y: np.ndarray, rows: list[np.ndarray], nodes: int, seed: int, loss: str
+) -> list[Network]:
+    """A network for each mask of `rows`. The `loss` is "squared", "robust" or "logistic"."""
+    sizes, seeds = [x.shape[1], nodes, nodes, y.shape[1]], range(seed, seed + len(rows))
+    last = "logistic" if loss == "logistic" else "linear"
+    starts = [Network.random(sizes, "relu", (seed, i), FIRST_WEIGHTS, last) for i in seeds]
+    steps = int(np.clip(EPOCHS * rows[0].sum() // BATCH, *STEPS))
+    schedule = Schedule(steps, BATCH, robust=loss == "robust")
+    return muon(starts, x, y, [*map(np.flatnonzero, rows)], seeds, schedule)
+
+
+def held_out_sums(trained: list[Network], x: np.ndarray, folds: list[np.ndarray]) -> np.ndarray:
+    """For each row, the sums of the network that did not learn it."""
+    found = np.empty((len(x), trained[0].sizes[-1]))
+    for network, held in zip(trained, folds, strict=True):
+        found[held] = sums(network, x[held])
+    return found

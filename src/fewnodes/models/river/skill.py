@@ -7,11 +7,12 @@ import pandas as pd
 
 from fewnodes.criteria import rmse
 from fewnodes.models.metrics import covered, nse
-from fewnodes.models.river.outlook import QUANTILES, chance_name
+from fewnodes.models.river.distribution import QUANTILES, chance_name
 
 MODELS = ("network", "median", "past_only", "auto", "linear", "ar2", "persistence", "climatology")
 MEASURES = ["nse", "kge", "rmse", "mae", "bias", "peak_error", "skill"]
 FLOODS, FLOOD_DAYS = 5, 10  # the peaks to score, and how far apart they must be
+KINDS = ["low", "high", "low_forecast", "flood_forecast", "flood_observed", "filled"]  # of day
 WARNING = 0.5  # a chance of at least this counts as a warning
 
 
@@ -54,13 +55,6 @@ def interval_score(days: pd.DataFrame) -> float:
     return (days.upper - days.lower + missed / QUANTILES["lower"]).mean()
 
 
-def kinds_of_day(days: pd.DataFrame) -> dict[str, pd.Series]:
-    """The days on which each measure of coverage is taken."""
-    kinds = {"coverage": days.observed.notna(), "coverage_low": ~days.high}
-    marks = ("high", "low_forecast", "flood_forecast", "flood_observed", "filled")
-    return kinds | {f"coverage_{mark}": days[mark] for mark in marks}
-
-
 def warning_scores(days: pd.DataFrame, threshold: float) -> dict[str, float]:
     """Brier's skill is against the share of these same days that passed the threshold."""
     chance, passed = days[chance_name(threshold)], days.observed > threshold
@@ -80,7 +74,9 @@ def metrics(test: pd.DataFrame, thresholds: Sequence[float]) -> pd.DataFrame:
         for model in days.filter(MODELS):
             found = scores(days.observed, days[model], days.persistence) | {"days": len(days)}
             if model == "network":
-                found |= {name: covered(days)[on].mean() for name, on in kinds_of_day(days).items()}
+                inside, kinds = covered(days), days.assign(low=~days.high)[KINDS]
+                found["coverage"] = inside.mean()
+                found |= {f"coverage_{kind}": inside[on].mean() for kind, on in kinds.items()}
                 found["interval_score"] = interval_score(days)
                 for threshold in thresholds:
                     ending = chance_name(threshold).removeprefix("p")
@@ -92,6 +88,5 @@ def metrics(test: pd.DataFrame, thresholds: Sequence[float]) -> pd.DataFrame:
 def by_model(metrics: pd.DataFrame) -> pd.DataFrame:
     """Every measure side by side, with a row for each lead and model."""
     table = metrics.set_index(["lead", "model", "metric"]).value
-    return (
-        table.unstack().reindex(table.index.droplevel("metric").unique()).rename_axis(columns=None)
-    )
+    order = table.index.droplevel("metric").unique()
+    return table.unstack().reindex(order).rename_axis(columns=None)

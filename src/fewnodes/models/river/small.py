@@ -1,6 +1,6 @@
 """Paper 1 on a user's river: one small network on plain lagged values, chosen by BIC."""
 
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -43,6 +43,7 @@ def by_bic(patterns: Patterns, nodes: int | None, seed: int) -> tuple[Outlook, p
     features, (target, *others) = patterns.features, patterns.features.columns
     plain, flow = patterns.known["plain"][patterns.real], patterns.observed[patterns.real]
     scale = Scale.by_range(flow, MARGIN, 1 - MARGIN)
+    scored: dict[tuple[int, ...], tuple[int, float]] = {}  # each design's parameters and BIC
 
     def fitter(days: int, other_days: int, nodes: int) -> partial[Model]:
         unused = {term(target, -lag) for lag in range(days, LAGS)}
@@ -50,15 +51,13 @@ def by_bic(patterns: Patterns, nodes: int | None, seed: int) -> tuple[Outlook, p
         names, name = [n for n in plain if n not in unused], term(target, patterns.lead)
         return partial(small_network, name=name, names=names, nodes=nodes, seed=seed)
 
-    rows = []
-
-    @cache
     def criterion(*design: int) -> float:
-        model = fitter(*design)(plain, flow)
-        parameters = model.networks[0].parameters
-        value = bic(np.sum((scale(output(model, plain)) - scale(flow)) ** 2), len(flow), parameters)
-        rows.append((*design, parameters, value))
-        return value
+        if design not in scored:
+            model = fitter(*design)(plain, flow)
+            squares = np.sum((scale(output(model, plain)) - scale(flow)) ** 2)
+            parameters = model.networks[0].parameters
+            scored[design] = parameters, bic(squares, len(flow), parameters)
+        return scored[design][1]
 
     tried = dict.fromkeys((days, other if others else 0) for days, other in TRIED_LAGS)
     lags = min(tried, key=lambda lags: criterion(*lags, nodes or TRIAL_NODES))
@@ -67,8 +66,10 @@ def by_bic(patterns: Patterns, nodes: int | None, seed: int) -> tuple[Outlook, p
         grown.append(criterion(*lags, len(grown) + 1))
         nodes = by_criterion(grown)
     design = *lags, nodes or MOST_NODES
-    table = pd.DataFrame(rows, columns=["days", "other_days", "nodes", "parameters", "bic"])
-    table["chosen"] = [row[:3] == design for row in rows]
+    rows = [(*own, *score, own == design) for own, score in scored.items()]
+    table = pd.DataFrame(
+        rows, columns=["days", "other_days", "nodes", "parameters", "bic", "chosen"]
+    )
     predictor, held_out = patterns.cross_fit(fitter(*design))
     errors = spread(patterns, held_out.clip(features.floor), seed)
     return Outlook(predictor, regression(plain, flow), errors), table

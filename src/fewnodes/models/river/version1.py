@@ -12,7 +12,7 @@ from fewnodes.data.scaling import Scale
 from fewnodes.models.model import Model
 from fewnodes.models.recipe import Recipe
 from fewnodes.models.river.days import lacking
-from fewnodes.models.river.features import Ranges, power, season
+from fewnodes.models.river.features import Features, power, season
 from fewnodes.models.river.model import Issued, RiverModel
 from fewnodes.models.river.outlook import output
 
@@ -21,7 +21,7 @@ from fewnodes.models.river.outlook import output
 class Version1(RiverModel):
     """It reads so many latest `days` one by one, and their mean over `memory` if that is not 0."""
 
-    features: Ranges
+    features: Features
     days: int
     memory: int
     leads: list[int]
@@ -72,4 +72,4 @@ class Version1(RiverModel):
         ranges["rain"] = ranges.pop("showery")  # the file's name for it
         days, memory = ranges.pop("days"), ranges.pop("memory")
         models = [*map(Model.from_dict, body["predictors"])]
-        return cls(Ranges(**ranges), days, memory, body["leads"], models, reading)
+        return cls(Features(**ranges), days, memory, body["leads"], models, reading)

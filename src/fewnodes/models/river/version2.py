@@ -45,7 +45,7 @@ class Version2(RiverModel):
         believed.loc[spikes.index, spikes.name] = np.nan
         past = self.features.past(believed[:today])
         for day in spikes.index:  # on its own day, nobody could know
-            past.update(self.features.past(record[:day]).tail(1))
+            past.update(self.features.past(record[:day].tail(WINDOW)).tail(1))
         past = past.tail(1) if latest else past
         by_lead = [self._forecasts(i, past, record) for i in range(len(self.leads))]
         if today not in past.index:
