@@ -17,6 +17,7 @@ from fewnodes.data import shipped
 from fewnodes.models.river import skill, wording
 from fewnodes.models.river.baselines import climatology
 from fewnodes.models.river.blend import PULL, best_shares
+from fewnodes.models.river.screening import Screen
 from fewnodes.plots import rivers
 
 RIVER = shipped.load("juniata")["1985":"1989"]
@@ -290,3 +291,9 @@ def test_figures_keep_a_name_as_text(fitted):
             figure.canvas.draw()
             assert "$a_$" in (figure.axes[0].get_ylabel(), figure.get_supylabel())
             plt.close(figure)
+
+
+def test_the_least_rain_is_possible_in_a_record_without_a_dry_day():
+    rain = np.random.default_rng(0).gamma(0.3, 10, 400)
+    record = pd.DataFrame({"flow": 1 + pd.Series(rain).ewm(halflife=3).mean(), "rain": rain})
+    assert not Screen.of(record).impossible(record).any(axis=None)

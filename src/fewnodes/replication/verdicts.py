@@ -1,5 +1,6 @@
 """From rows to verdicts: tests with intervals, and the rules that combine them."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -79,7 +80,8 @@ def lead(measure: str, better: ArrayLike, worse: ArrayLike) -> Evidence:
     a, b = np.asarray(better, dtype=float), np.asarray(worse, dtype=float)
 
     def interval(level: float) -> tuple[float, float]:
-        return stats.ttest_ind(b, a, equal_var=False).confidence_interval(level)
+        with warnings.catch_warnings(action="ignore"):  # of searches that all end alike
+            return stats.ttest_ind(b, a, equal_var=False).confidence_interval(level)
 
     runs = min(len(a), len(b))
     return Evidence(measure, b.mean() - a.mean(), b[:runs] - a[:runs], interval, margin=MARGIN)

@@ -39,7 +39,8 @@ class Screen:
         leaps = height.abs() > JUMP * height.ffill().shift().fillna(0).abs()
         amount = record.columns.isin([record.columns[0], *self.rain]) & (bottom >= 0)
         before = record.ffill().shift()
-        vanishes = (record < bottom / JUMP) & (before >= 2 * bottom) | (record < 0) & (before >= 0)
+        least = np.where(record.columns.isin(self.rain), 0, bottom / JUMP)  # rain may stop
+        vanishes = (record < least) & (before >= 2 * bottom) | (record < 0) & (before >= 0)
         false = beyond & leaps | vanishes & amount
         # A failed gauge repeats itself, and each repeat is as false as the first reading.
         verdicts = false.astype(float).mask(record.isna() | (record == before))
