@@ -1,15 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 RESULTS := docs/results
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadscope
 EXECUTE := $(BIN)/jupyter nbconvert --execute --inplace --ExecutePreprocessor.record_timing=False
 
-.PHONY: replicate test lint lab bench notebooks results findings lock
+.PHONY: replicate test quick lint lab bench notebooks results findings lock
 
 replicate: .venv/ready
 	$(BIN)/fewnodes replicate $(ARGS)
 
 test: .venv/ready
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
+
+# A first answer, within a minute.
+quick: .venv/ready
+	$(PYTEST) tests -m "not slow" $(ARGS)
 
 lint: .venv/ready
 	$(BIN)/ruff check .

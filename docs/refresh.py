@@ -34,7 +34,7 @@ def main(run: Path) -> None:
     shutil.copy(run / "tables" / "specifications.csv", DOCS / "results")
     for path in PAGES:
         page = quoted(path.read_text("utf-8"), run / "00_findings.ipynb")
-        path.write_text(page, "utf-8")
+        path.write_text(page, "utf-8", newline="")
         for figure in re.findall(r"results/(\w+\.png)", page):
             shutil.copy(run / "figures" / figure, DOCS / "results")
 

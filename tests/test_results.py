@@ -29,7 +29,7 @@ def test_missing_rows_are_recomputed_to_the_bit(paper, sample, tmp_path):
     name = study.FILES[paper]
     header, *lines = (SHIPPED / name).read_text().splitlines(keepends=True)
     lost = pd.read_csv(SHIPPED / name).query(sample).index
-    (tmp_path / name).write_text(header + "".join(np.delete(lines, lost)))
+    (tmp_path / name).write_text(header + "".join(np.delete(lines, lost)), newline="")
     waiting = study.ledger(paper, SHIPPED).missing()
     runs = [run for run in study.ledger(paper, tmp_path).missing() if run not in waiting]
     assert len(runs) == len(lost) > 0

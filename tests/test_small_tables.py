@@ -28,7 +28,7 @@ from fewnodes.models.trainers.blas import one_thread
 from fewnodes.models.trainers.wide import Wide
 from fewnodes.plots import fonts
 from fewnodes.running.commands import _default_folder
-from fewnodes.running.page import rendered
+from fewnodes.running.page import new_exporter, rendered
 
 TABLES = Path(__file__).with_name("fixtures") / "tables"
 
@@ -412,7 +412,8 @@ def test_two_targets_never_share_a_default_folder(tmp_path, monkeypatch):
 def test_no_warning_lands_in_the_page():
     streams = {"stderr": "/home/me/x.py: UserWarning", "stdout": "an answer"}
     outputs = [nbformat.v4.new_output("stream", name=k, text=v) for k, v in streams.items()]
-    page = rendered(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(outputs=outputs)]))
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(outputs=outputs)])
+    page = rendered(notebook, new_exporter())
     assert "an answer" in page and "/home" not in page
 
 

@@ -1,12 +1,13 @@
 """The `fewnodes` command. Heavy imports wait until a subcommand needs them."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from fewnodes.errors import InputError, NotebookFailed
+from fewnodes.errors import InputError, NotebookFailed, writing_to
 
 
 class Parser(argparse.ArgumentParser):
@@ -97,8 +98,7 @@ def predict(model: str, files: list[str], **options: Any) -> int:
     table = load_model(model).predict_files(files, **options)
     for note in table.attrs["notes"]:
         print(note, file=sys.stderr)
-    sys.stdout.buffer.write(to_csv(table).encode())
-    sys.stdout.flush()
+    output(to_csv(table))
     return 0 if table.attrs.get("current", True) else 1
 
 
@@ -106,11 +106,45 @@ def equation(model: str, **options: Any) -> None:
     from fewnodes.models import explain
     from fewnodes.models.modelfile import load_model
 
-    sys.stdout.buffer.write(f"{explain.equation(load_model(model), **options)}\n".encode())
-    sys.stdout.flush()
+    output(f"{explain.equation(load_model(model), **options)}\n")
+
+
+def output(text: str) -> None:
+    """Write all of `text` in UTF-8, or fail. Unbuffered, one write may take only a part."""
+    left = memoryview(text.encode())
+    try:
+        with writing_to("the output"):
+            while left:
+                left = left[sys.stdout.buffer.write(left) :]
+            sys.stdout.flush()
+    except InputError:
+        discard_output()
+        raise
+
+
+def discard_output() -> None:
+    """Keep Python from trying again, as it exits, to write what it could not."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def report(name: str, **options: Any) -> None:
+    """Run one of the commands that write a report."""
+    from fewnodes.running import kernel
+
+    kernel.hasten()
+    if name == "replicate":
+        from fewnodes.running.commands import replicate
+
+        return replicate(**options)
+    with kernel.started() as started:  # it loads its libraries while this process loads others
+        from fewnodes.running import commands
+
+        return getattr(commands, name)(started, **options)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may have letters that the console lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     options = vars(parser().parse_args(arguments))
     try:
         if (name := options.pop("command")) == "predict":
@@ -118,11 +152,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if name == "equation":
             equation(**options)
         else:
-            from fewnodes.running import commands
-
-            getattr(commands, name)(**options)
+            report(name, **options)
     except BrokenPipeError:  # as under `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output()
     except (InputError, NotebookFailed, OSError) as error:
         print(f"fewnodes: {error}", file=sys.stderr)
         return 1

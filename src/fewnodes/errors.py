@@ -1,7 +1,8 @@
 """The errors that the command reports in one line, and the checks that several modules share."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Integral, Real
 
@@ -12,6 +13,18 @@ class InputError(ValueError):
 
 class NotebookFailed(Exception):
     """A cell raised an error. The message says where the notebook was kept."""
+
+
+@contextmanager
+def writing_to(place: object) -> Iterator[None]:
+    """Name the `place` if it cannot be written. The system's error for a full disk does not."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        fault = f"Cannot write {place}: {error.strerror}. Make room, or choose another place."
+        raise InputError(fault) from None
 
 
 def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from fewnodes.errors import InputError
+from fewnodes.errors import writing_to
 
 FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.,]+([eE][-+]?\d+)?\Z))")  # -1.5 is just a number
 
@@ -35,17 +35,18 @@ def move_all(moves: list[tuple[Path, Path]]) -> None:
         undo.pop_all()
 
 
-def write_text(path: str | Path, text: str) -> None:
+def write_bytes(path: str | Path, content: bytes) -> None:
     """Write a whole file or, on any failure, leave the old one as it was."""
-    try:
-        with drafting(Path(path).parent / f".{uuid.uuid4().hex}") as draft:
-            with (draft / "text").open("wb") as file:
-                file.write(text.encode())
-                file.flush()
-                os.fsync(file.fileno())
-            move_all([(draft / "text", Path(path))])
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+    with writing_to(path), drafting(Path(path).parent / f".{uuid.uuid4().hex[:12]}") as draft:
+        with (draft / "file").open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        move_all([(draft / "file", Path(path))])
+
+
+def write_text(path: str | Path, text: str) -> None:
+    write_bytes(path, text.encode())
 
 
 def to_csv(frame: pd.DataFrame) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from fewnodes.errors import InputError
+from fewnodes.errors import InputError, writing_to
 from fewnodes.jobs.identity import identity
 from fewnodes.jobs.pool import Pool
 from fewnodes.jobs.progress import Progress
@@ -140,8 +140,10 @@ class Journal:
         if not self.path:
             return
         records = [record]
-        if not self.path.exists() or self.path.stat().st_size == 0:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            records.insert(0, {"format": "fewnodes-trials", "version": VERSION})
-        with self.path.open("a") as file:  # a leading newline seals a half-written last line
-            file.write("".join(f"\n{json.dumps(self._plain(record))}" for record in records))
+        with writing_to(self.path):
+            if not self.path.exists() or self.path.stat().st_size == 0:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                records.insert(0, {"format": "fewnodes-trials", "version": VERSION})
+            lines = [json.dumps(self._plain(record)) for record in records]
+            with self.path.open("ab") as file:  # a leading newline seals a half-written last line
+                file.write("".join(f"\n{line}" for line in lines).encode())

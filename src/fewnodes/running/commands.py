@@ -2,6 +2,7 @@
 
 import re
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib.metadata import version
 from itertools import product
@@ -11,12 +12,13 @@ from typing import Any
 
 import pandas as pd
 
+from fewnodes.data.writing import write_text
 from fewnodes.errors import InputError, one_of
 from fewnodes.jobs.journal import digest
 from fewnodes.jobs.pool import connect
 from fewnodes.running.execution import defaults, execute, printed_summary, rehearse
 from fewnodes.running.notebook import announce, save
-from fewnodes.running.page import index, page, rendered, this_run
+from fewnodes.running.page import index, new_exporter, page, rendered, this_run
 from fewnodes.running.parameters import checked
 from fewnodes.running.publishing import file_digest, publishing
 
@@ -100,24 +102,26 @@ def _sweep(combinations: list[dict], plans: list[Runs], out: Path) -> None:
         shown = table.filter(
             [*combinations[0], "claim", "ours", "low", "high", "verdict", "folder"]
         )
-        (draft / "report.html").write_text(page("a sweep", index("A sweep", shown)), "utf-8")
+        write_text(draft / "report.html", page("a sweep", index("A sweep", shown)))
     print(f"Sweep:  {out / 'sweep.csv'}")
 
 
-def fit(**given: Any) -> None:
-    _model("05_your_table", [given["table"]], **given)
+def fit(kernel: Any, **given: Any) -> None:
+    _model(kernel, "05_your_table", [given["table"]], **given)
 
 
-def forecast(**given: Any) -> None:
-    _model("06_your_river", given["records"], **given)
+def forecast(kernel: Any, **given: Any) -> None:
+    _model(kernel, "06_your_river", given["records"], **given)
 
 
-def _model(notebook: str, files: list[str], target: str, out: str = "", **given: Any) -> None:
+def _model(
+    kernel: Any, notebook: str, files: list[str], target: str, out: str = "", **given: Any
+) -> None:
     for file in files:
         if not Path(file).is_file():
             raise InputError(f"There is no file {file!r}. Check its name and folder.")
     folder = Path(out) if out else _default_folder(Path(files[0]).stem, target)
-    _report({notebook: given | {"target": target}}, folder, target)
+    _report({notebook: given | {"target": target}}, folder, target, kernel)
     print(f"Model:  {folder / 'model.json'}")
 
 
@@ -149,22 +153,23 @@ def _request(runs: Runs) -> dict:
     return {"version": version("fewnodes"), "notebooks": asked, "data": digests}
 
 
-def _report(runs: Runs, out: Path, title: str) -> pd.DataFrame:
+def _report(runs: Runs, out: Path, title: str, kernel: Any = None) -> pd.DataFrame:
     """Run the notebooks and publish what they make. Returns their verdicts."""
     with publishing(out, _request(runs)) as draft:
-        notebooks = []
+        notebooks, ready = [], ThreadPoolExecutor(1).submit(new_exporter)
         for name, parameters in runs.items():
             if name in FULL:
                 print(f"Running {name}", file=sys.stderr)
-            notebooks.append(execute(name, parameters, draft))
+            notebooks.append(execute(name, parameters, draft, kernel))
         tables = [pd.read_csv(path) for path in sorted(draft.glob("tables/*verdicts.csv"))]
         verdicts = pd.concat(tables) if tables else pd.DataFrame()
         if tables:
             save(verdicts, str(draft), "verdicts")
-        sections, summaries = [*map(rendered, notebooks)], [*map(printed_summary, notebooks)]
+        sections = [rendered(notebook, ready.result()) for notebook in notebooks]
+        summaries = [printed_summary(notebook) for notebook in notebooks]
         if FINDINGS in runs and len(runs) > 1:
             sections.insert(1, this_run("".join(summaries[1:])))
-        (draft / "report.html").write_text(page(title, *sections), encoding="utf-8")
+        write_text(draft / "report.html", page(title, *sections))
     for row in verdicts.itertuples():
         print(f"Paper {row.paper}  {row.verdict:22}  {row.claim}")
     print(f"{''.join(summaries)}Report: {out / 'report.html'}")

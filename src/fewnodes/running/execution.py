@@ -1,28 +1,23 @@
 """Finding a notebook, and running it by papermill."""
 
 import logging
-import os
 import re
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
 import papermill
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
-from jupyter_core.utils import run_sync
+from nbclient.exceptions import DeadKernelError
 
-from fewnodes.errors import InputError, NotebookFailed
-from fewnodes.jobs.progress import WATCHED
+from fewnodes.data.writing import write_text
+from fewnodes.errors import InputError, NotebookFailed, writing_to
+from fewnodes.running.kernel import started
 from fewnodes.running.notebook import NOTEBOOKS
 from fewnodes.running.parameters import assignments
-
-INLINE = "module://matplotlib_inline.backend_inline"  # draws into the notebook
 
 
 def read(name: str) -> Any:
@@ -58,28 +53,12 @@ def rehearse(name: str, parameters: Mapping[str, Any]) -> float:
     return names["seconds"]
 
 
-@contextmanager
-def _kernel() -> Iterator[AsyncKernelManager]:
-    """A kernel of this very Python, on private sockets where the system has them."""
-    kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-    assert kernel.kernel_spec
-    kernel.kernel_spec.env = {WATCHED: "1", "PYTHONSAFEPATH": "1", "MPLBACKEND": INLINE}
-    with TemporaryDirectory() as sockets:
-        if os.name == "posix":
-            kernel.transport, kernel.ip = "ipc", f"{sockets}/kernel"
-        try:
-            yield kernel
-        finally:
-            if kernel.has_kernel:
-                run_sync(kernel.shutdown_kernel)(now=True)
-
-
-def execute(name: str, parameters: Mapping[str, Any], draft: Path) -> Any:
-    """Run a notebook in this Python and save it in `draft`, or beside it if it fails."""
+def execute(name: str, parameters: Mapping[str, Any], draft: Path, kernel: Any = None) -> Any:
+    """Run a notebook, in a new kernel by default. Save it in `draft`, or beside it if it fails."""
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     path, kept = draft / f"{name}.ipynb", draft.parent / f"{name}.failed.ipynb"
     try:
-        with _kernel() as kernel:
+        with nullcontext(kernel) if kernel else started() as kernel, writing_to(path):
             notebook = papermill.execute_notebook(
                 read(name),
                 str(path).replace("{", "{{").replace("}", "}}"),  # papermill formats the path
@@ -93,10 +72,12 @@ def execute(name: str, parameters: Mapping[str, Any], draft: Path) -> Any:
         path.replace(kept)
         cause = error.evalue if error.ename == "InputError" else f"{error.ename}: {error.evalue}"
         raise NotebookFailed(f"{cause} (The notebook is kept as {kept}.)") from None
+    except DeadKernelError:
+        raise NotebookFailed(f"The process that ran {name} died. Did memory run out?") from None
     for cell in notebook.cells:
         if "outputs" in cell:  # progress bars, which return the carriage, have served their turn
             cell.outputs = [o for o in cell.outputs if "\r" not in o.get("text", "")]
-    nbformat.write(notebook, path)
+    write_text(path, nbformat.writes(notebook) + "\n")
     kept.unlink(missing_ok=True)
     return notebook
 

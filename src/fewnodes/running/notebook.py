@@ -13,7 +13,7 @@ import pandas as pd
 from IPython import get_ipython
 from IPython.display import display
 
-from fewnodes.data.writing import to_csv, write_text
+from fewnodes.data.writing import to_csv, write_bytes, write_text
 from fewnodes.errors import InputError
 from fewnodes.running.parameters import assignments, checked
 
@@ -86,9 +86,9 @@ def show(figure: "Figure", out: str = "", name: str = "", caption: str = "") -> 
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(image := io.BytesIO(), format="png", metadata={"Software": None})
         if out:
-            Path(out, "figures").mkdir(parents=True, exist_ok=True)
-            Path(out, "figures", f"{name}.png").write_bytes(image.getvalue())
-            figure.savefig(Path(out, "figures", f"{name}.svg"), metadata={"Date": None})
+            figure.savefig(drawing := io.BytesIO(), format="svg", metadata={"Date": None})
+            write_bytes(Path(out, "figures", f"{name}.png"), image.getvalue())
+            write_bytes(Path(out, "figures", f"{name}.svg"), drawing.getvalue())
     picture = b64encode(image.getvalue()).decode()
     display({"image/png": picture, "text/plain": plotted(figure)}, raw=True)
     plt.close(figure)

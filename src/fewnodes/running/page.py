@@ -11,8 +11,6 @@ from urllib.parse import quote
 import nbformat
 import pandas as pd
 from latex2mathml.converter import convert
-from nbconvert import HTMLExporter
-from nbconvert.preprocessors import CoalesceStreamsPreprocessor
 
 from fewnodes.running.execution import tagged
 
@@ -27,7 +25,24 @@ def page(title: str, *sections: str) -> str:
     return f'<!doctype html><html lang="en">{head}<main>{body}</main></html>'
 
 
-def rendered(notebook: Any) -> str:
+def new_exporter() -> Any:
+    """nbconvert's exporter with its templates compiled, which can be done while a notebook runs."""
+    from nbconvert import HTMLExporter
+    from nbconvert.preprocessors import CoalesceStreamsPreprocessor
+
+    exporter = HTMLExporter(
+        template_name="basic",
+        exclude_input_prompt=True,
+        exclude_output_prompt=True,
+        anchor_link_text="",  # excluding the links would also drop the headings' ids
+    )
+    exporter.register_preprocessor(CoalesceStreamsPreprocessor, enabled=True)
+    exporter.log.setLevel(logging.ERROR)
+    exporter.from_notebook_node(nbformat.v4.new_notebook())
+    return exporter
+
+
+def rendered(notebook: Any, exporter: Any) -> str:
     """A notebook's prose, outputs and embedded figures. Cells tagged `lesson` show their code."""
     hidden = tagged(notebook, "notebook-only") + tagged(notebook, "injected-parameters")
     shown = nbformat.v4.new_notebook(metadata=notebook.metadata)
@@ -39,14 +54,6 @@ def rendered(notebook: Any) -> str:
             cell.source = MATH.sub(_typeset, cell.source)
         elif "lesson" not in cell.metadata.get("tags", []):
             cell.metadata["transient"] = {"remove_source": True}
-    exporter = HTMLExporter(
-        template_name="basic",
-        exclude_input_prompt=True,
-        exclude_output_prompt=True,
-        anchor_link_text="",  # excluding the links would also drop the headings' ids
-    )
-    exporter.register_preprocessor(CoalesceStreamsPreprocessor, enabled=True)
-    exporter.log.setLevel(logging.ERROR)
     return exporter.from_notebook_node(shown)[0]
 
 

@@ -18,7 +18,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from fewnodes.data.writing import drafting, move_all
+from fewnodes.data.writing import drafting, move_all, write_text
 from fewnodes.errors import InputError
 
 RECORD = "run.json"
@@ -39,7 +39,7 @@ def publishing(out: Path, request: Any) -> Iterator[Path]:
             files = sorted(path for path in draft.rglob("*") if path.is_file())
             digests = {path.relative_to(draft).as_posix(): file_digest(path) for path in files}
             text = json.dumps({"request": request, "files": digests}, indent=1)
-            (draft / RECORD).write_text(text, encoding="utf-8")
+            write_text(draft / RECORD, text)
             names = [*digests, RECORD]
             room = _make_room(out, names, json.loads(text)["request"], draft / ".replaced")
             move_all(room + [(draft / name, out / name) for name in names])
