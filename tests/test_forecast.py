@@ -234,11 +234,39 @@ def test_useless_columns_are_left_out():
     assert list(fit(record, inputs="discharge").record_) == ["discharge"]
 
 
-@pytest.mark.parametrize(("lead", "days"), [(21, 150), (30, 191)])
-def test_the_documented_least_record_is_the_real_one(lead, days):
-    assert len(fit(RIVER[:days], leads=lead, known_ahead="rainfall").test_) == 10
+@pytest.mark.parametrize("settings", [{}, {"method": "bic"}, {"known_ahead": "rainfall"}], ids=str)
+@pytest.mark.parametrize(("lead", "days"), [(1, 150), (7, 150), (21, 150), (22, 151), (30, 191)])
+def test_the_documented_least_record_is_the_real_one(lead, days, settings):
     with pytest.raises(InputError, match="Too few"):
-        fit(RIVER[: days - 1], leads=lead)
+        fit(RIVER[: days - 1], leads=lead, **settings)
+    assert len(fit(RIVER[:days], leads=lead, **settings).test_) == max(31 - lead, 10)
+
+
+@pytest.fixture
+def no_training(monkeypatch):
+    monkeypatch.delattr("fewnodes.models.river.forecaster.Training.add")
+
+
+NEVER_RIGHT = [True, False, np.nan, pd.NA, "x", b"12", [None], [True], [np.nan], [[1]], {"a": 1}]
+ALSO_WRONG = {
+    "target": [None, -1, "", [], ["discharge"], RIVER.discharge],
+    "leads": [None, -1, 0, 1.5, "", "1", []],
+    "inputs": [None, -1, "", ["rainfall", "x"]],
+    "test_from": [-1, 0, 0.8, [], ["1988-01-01"], pd.NaT, np.array([1, 2])],
+    "seed": [None, -1, 1.5, "", [], [1]],
+    "nodes": [None, -1, 0, 1.5, "", [], [8, 513]],
+    "members": [None, -1, 0, 1.5, 51, "", [], [2]],
+    "method": [None, -1, "", [], ["bic"], np.array(["auto", "bic"])],
+    "known_ahead": [None, -1, "", ["rainfall", "x"]],
+    "thresholds": [None, "", -np.inf, [1, None]],
+}
+
+
+@pytest.mark.parametrize("name", ALSO_WRONG)
+def test_a_bad_setting_is_refused_in_one_line_before_any_training(name, no_training):
+    for value in NEVER_RIGHT + ALSO_WRONG[name]:
+        with pytest.raises(InputError, match=r"\A.+\.\Z|\A.+\?\Z"):
+            fit(RIVER, **{name: value})
 
 
 @pytest.mark.parametrize(
@@ -261,6 +289,10 @@ def test_the_documented_least_record_is_the_real_one(lead, days):
         (RIVER, {"test_from": "03/04/1988"}, "between 1985-01-01 and 1989-12-31"),
         (RIVER, {"test_from": "1985-02-01"}, "Too few"),
         (RIVER[:300], {"test_from": "1985-10-25"}, "Too few"),
+        (RIVER, {"test_from": "1985-01-03"}, "Too few"),
+        (RIVER, {"test_from": "1985-03-15", "leads": [1, 30]}, "training at lead 30: 41,"),
+        (RIVER[:150], {"leads": [1, 22]}, "test at lead 22: 9,"),
+        (RIVER[:200].set_axis(pd.date_range("2000", periods=200, freq="MS")), {}, "Too few"),
         (RIVER[:6], {}, "Too few"),
         (RIVER[::2], {}, "Too few"),
         (RIVER.assign(discharge=np.nan), {}, "Too few"),
@@ -268,10 +300,14 @@ def test_the_documented_least_record_is_the_real_one(lead, days):
         (RIVER.assign(rainfall=0), {"known_ahead": "rainfall"}, "'rainfall' does not vary"),
         (RIVER.reset_index(), {}, "date for each"),
         (RIVER.discharge, {}, "is a DataFrame"),
+        (None, {}, "is a DataFrame"),
+        ("river.csv", {}, "Use read_record"),
+        (RIVER.to_numpy(), {}, "is a DataFrame"),
+        (RIVER[:0], {}, "is a DataFrame"),
         (pd.concat([RIVER, RIVER]), {}, "several rows"),
     ],
 )
-def test_mistakes_get_a_clear_error(record, settings, message):
+def test_mistakes_get_a_clear_error(record, settings, message, no_training):
     with pytest.raises(InputError, match=message):
         fit(record, **settings)
 

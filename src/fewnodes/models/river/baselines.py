@@ -6,13 +6,25 @@ import numpy as np
 import pandas as pd
 
 from fewnodes.models.river.blend import regression
+from fewnodes.models.river.features import can_issue
 from fewnodes.models.river.outlook import output
 from fewnodes.models.river.patterns import require_days
 from fewnodes.models.river.version2 import Version2
+from fewnodes.models.times import DAY
 
 LEAST_TEST = 10  # days at each lead
 SEASON_DAYS = 15  # either side of a date, in its climatology
 LOW_FLOW, FLOOD = 0.25, 0.95  # quantiles of the earlier flows
+
+
+def require_test_days(
+    model: Version2, record: pd.DataFrame, flow: pd.Series, start: pd.Timestamp, leads: list[int]
+) -> None:
+    """Check that `compared` will find enough days. The model need not be trained yet."""
+    issued = can_issue(model.screen(record)[0]).all(axis=1)
+    for lead in leads:
+        tested = (issued & flow.shift(-lead).notna()).loc[start - DAY :]
+        require_days(tested.sum(), LEAST_TEST, f"the test at lead {lead}")
 
 
 def compared(
@@ -37,9 +49,8 @@ def compared(
         simple = simple.assign(ar2=output(ar2, plain), persistence=plain.iloc[:, 0])
         days = forecasts[forecasts.lead == lead].join(simple.clip(features.floor), on="issued")
         days = days.set_index("date")
-        days = days.assign(climatology=usual[days.index.day_of_year - 1], observed=flow).dropna()
-        require_days(len(days), LEAST_TEST, f"the test at lead {lead}")
-        parts.append(days)
+        days = days.assign(climatology=usual[days.index.day_of_year - 1], observed=flow)
+        parts.append(days.dropna())
     test, flood = pd.concat(parts), earlier.quantile(FLOOD)
     return test.assign(
         high=test.persistence > earlier.median(),

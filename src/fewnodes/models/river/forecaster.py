@@ -7,10 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
+from pandas.api.types import is_list_like
 
 from fewnodes.data.columns import find_column
-from fewnodes.data.reading import as_list
 from fewnodes.errors import InputError, one_of, whole_number
 from fewnodes.jobs.progress import Progress
 from fewnodes.models.inputs import why_useless
@@ -25,12 +24,13 @@ from fewnodes.models.river.patterns import Patterns, require_days, with_gaps
 from fewnodes.models.river.screening import Screen
 from fewnodes.models.river.small import by_bic
 from fewnodes.models.river.version2 import MAX_LEAD, Version2
+from fewnodes.models.trainers.blas import one_thread
 
 MAX_INPUTS, LEAST_DAYS = 20, 150
 MAX_NODES, MAX_WIDTH, MAX_MEMBERS = 50, 512, 50
-WIDTHS = (16, 32)
+WIDTHS = (16, 32)  # tried by default
 RECENT = 3650  # days, of which an input that nobody named must cover half
-NEARLY_ALL = 0.9
+NEARLY_ALL = 0.9  # the share that it must cover if it is mostly one value
 
 
 @dataclass
@@ -79,18 +79,20 @@ class Forecaster:
         record = self._useful(record, settings.known_ahead)
         earlier = record[record.index < self.test_from_]  # all that the tested model sees
         tested, final = Training(earlier, settings, attrs), Training(record, settings, attrs)
-        rivals = []
+        flow, rivals = final.record.iloc[:, 0], []
+        for lead in leads:  # too few days for any lead is an error now, before the long work
+            tested.patterns(lead)
+        baselines.require_test_days(tested.model, record, flow, self.test_from_, leads)
         if settings.small:
             rivals.append(Training(earlier, replace(settings, small=False), attrs))
         else:
             final.candidates = tested.candidates  # shared, so the saved model has the tested width
-        with threadpool_limits(1):
+        with one_thread():
             for lead in leads:
                 for training in (tested, *rivals, final):
                     training.add(lead)
                 if progress:
                     progress(1)
-        flow = final.record.iloc[:, 0]
         self.test_ = baselines.compared(tested.model, record, flow, self.test_from_)
         for rival in rivals:
             self.test_ = baselines.beside(self.test_, "auto", rival.model, record)
@@ -120,14 +122,14 @@ class Forecaster:
         single = np.isscalar(self.nodes)
         sizes = _whole_numbers("nodes", self.nodes, MAX_NODES if single else MAX_WIDTH)
         [members] = _whole_numbers("members", [self.members], MAX_MEMBERS)
-        ahead = [*dict.fromkeys(find_column(record, name) for name in _names(self.known_ahead))]
-        if find_column(record, self.target) in ahead:
+        ahead = _columns(record, self.known_ahead)
+        if find_column(record, str(self.target)) in ahead:
             raise InputError("The target cannot be known ahead. Name an input, such as the rain.")
-        thresholds = pd.to_numeric(_names(self.thresholds), errors="coerce").astype(float)
+        thresholds = pd.to_numeric(_texts(self.thresholds), errors="coerce").astype(float)
         if not np.isfinite(thresholds).all():
             raise InputError(f"Each threshold must be a finite number, not {self.thresholds!r}.")
         return Settings(
-            small=one_of("method", self.method, ("auto", "bic")) == "bic" or single,
+            small=one_of("method", str(self.method), ("auto", "bic")) == "bic" or single,
             nodes=sizes[0] if single else None,
             widths=WIDTHS if single else sizes,
             members=max(members, 2),
@@ -138,8 +140,7 @@ class Forecaster:
 
     def _useful(self, record: pd.DataFrame, ahead: list[str]) -> pd.DataFrame:
         """The target and the inputs worth learning from. Sets `test_from_` and `notes_`."""
-        target = find_column(record, self.target)
-        named = [find_column(record, name) for name in _names(self.inputs)]
+        target, named = find_column(record, str(self.target)), _columns(record, self.inputs)
         names = list(dict.fromkeys([target, *(named or record.select_dtypes("number")), *ahead]))
         record = daily(record, names)
         recent = record[record[target].notna()].tail(RECENT)
@@ -162,10 +163,10 @@ class Forecaster:
         bridged = record.ffill(limit=LONGEST_GAP).notna().all(axis=1)
         days = record.index[bridged & record.iloc[:, 0].notna()]
         require_days(len(days), LEAST_DAYS, "a forecaster")
-        if not self.test_from:
+        if self.test_from is None or str(self.test_from) == "":
             return days[len(days) * 4 // 5]
         day = pd.to_datetime(str(self.test_from), format="ISO8601", errors="coerce")
-        if pd.isna(day) or not days[0] < (day := pd.Timestamp(day.date())) < days[-1]:
+        if pd.isna(day) or not days[0] < (day := day.tz_localize(None).normalize()) < days[-1]:
             raise InputError(
                 f"--test-from must be a day between {days[0]:%Y-%m-%d} and "
                 f"{days[-1]:%Y-%m-%d}, written like those, not {self.test_from!r}."
@@ -198,21 +199,25 @@ class Training:
         self.past = pd.concat([features.past(self.record), simulated])
         self.candidates: list[pd.DataFrame] = []
 
-    def add(self, lead: int) -> None:
-        model = self.model
-        model.leads.append(lead)
-        model.outlooks.append(self._outlook(self.past, lead, informed=False))
-        if model.known_ahead:
-            known = model.features.with_coming(self.past, self.record, model.known_ahead, lead)
-            model.informed.append(self._outlook(known, lead, informed=True))
+    def patterns(self, lead: int) -> list[Patterns]:
+        """Those of the past alone and then, if any input is known ahead, those with its future."""
+        features, ahead = self.model.features, self.settings.known_ahead
+        informed = [features.with_coming(self.past, self.record, ahead, lead)] if ahead else []
+        flow = self.record.iloc[:, 0]
+        return [Patterns.of(features, lead, known, flow) for known in (self.past, *informed)]
 
-    def _outlook(self, known: pd.DataFrame, lead: int, informed: bool) -> Outlook:
+    def add(self, lead: int) -> None:
+        past_only, *informed = self.patterns(lead)
+        self.model.leads.append(lead)
+        self.model.outlooks.append(self._outlook(past_only, is_predictor=not informed))
+        self.model.informed += [self._outlook(patterns, is_predictor=True) for patterns in informed]
+
+    def _outlook(self, patterns: Patterns, is_predictor: bool) -> Outlook:
         settings = self.settings
-        patterns = Patterns.of(self.model.features, lead, known, self.record.iloc[:, 0])
         if settings.small:
             outlook, table = by_bic(patterns, settings.nodes, settings.seed)
-            if informed or not settings.known_ahead:  # the evidence for the model's `predictors`
-                self.candidates.append(table.assign(lead=lead))
+            if is_predictor:  # the evidence is for the model's `predictors` alone
+                self.candidates.append(table.assign(lead=patterns.lead))
             return outlook
         if not self.candidates:  # the shortest lead chooses the width for all
             self.candidates.append(widths(patterns, settings.widths, settings.seed))
@@ -220,12 +225,16 @@ class Training:
         return blended(patterns, width, settings.members, settings.seed)
 
 
-def _names(given: Any) -> list[str]:
-    return as_list(given if np.iterable(given) else str(given))
+def _texts(given: Any) -> list[str]:
+    return [str(value) for value in (given if is_list_like(given) else [given])]
+
+
+def _columns(record: pd.DataFrame, given: Any) -> list[str]:
+    return list(dict.fromkeys(find_column(record, name) for name in _texts(given)))
 
 
 def _whole_numbers(name: str, given: Any, most: int) -> list[int]:
-    values = given if np.iterable(given) and not isinstance(given, str) else [given]
+    values = given if is_list_like(given) else [given]
     numbers = sorted({whole_number(f"A value of {name}", value) for value in values})
     if not numbers or numbers[-1] > most:
         raise InputError(f"Give {name} from 1 to {most}, not {numbers}.")

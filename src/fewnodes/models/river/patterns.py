@@ -39,10 +39,12 @@ def with_gaps(record: pd.DataFrame, features: Features, seed: int) -> pd.DataFra
         starts = pd.DataFrame(own | (generator.random((len(record), 1)) < chance / 2))
         lost |= starts.rolling(length, min_periods=1).sum().to_numpy() > 0
     past = features.past(record.mask(lost))
+    if past.empty:
+        return past
     gaps = past["gaps"].to_numpy()
     weights = 0.01 + gaps.mean(axis=1) + gaps[:, 0]  # an old flow costs most, so it is drawn most
     count = int(WITH_GAPS * len(past))
-    return past.iloc[generator.choice(len(past), count, False, weights / weights.sum())]
+    return past.iloc[generator.choice(len(past), count, replace=False, p=weights / weights.sum())]
 
 
 @dataclass
