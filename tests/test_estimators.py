@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import BayesianRidge
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -190,6 +191,41 @@ def test_a_stray_word_is_named():
 def test_refusals(X, message):
     with pytest.raises(InputError, match=message):
         NetworkRegressor().fit(X, np.arange(len(X)))
+
+
+NEVER_RIGHT = [1.5, np.nan, pd.NA, "", "no", [], [1], np.array([1, 2])]
+ALSO_WRONG = {
+    "method": [None, True, -1, ["bic"]],
+    "random_state": [True, -1, 2**32, np.random.default_rng(0)],
+    "n_jobs": [True, False, 0],
+    "drop_ids": [None, -1],
+    "nodes": [True, -1, 257],
+    "drop_slips": [None, -1],
+}
+
+
+@pytest.mark.parametrize("kind", [NetworkRegressor, NetworkClassifier])
+@pytest.mark.parametrize("name", ALSO_WRONG)
+def test_a_bad_setting_is_named_before_any_training(kind, name, monkeypatch):
+    monkeypatch.delattr("fewnodes.models.table.estimators.design")
+    X, y = table()
+    for value in NEVER_RIGHT + ALSO_WRONG[name]:
+        with pytest.raises(InputError, match=name):
+            kind(**{name: value}).fit(X, y > 0)
+
+
+def test_a_failed_fit_leaves_the_estimator_unfitted():
+    (X, y), model = table(), NetworkRegressor()
+    with pytest.raises(InputError):
+        model.fit(0 * X, y)
+    with pytest.raises(NotFittedError):
+        model.predict(X)
+
+
+def test_a_tick_column_may_be_named_self():
+    X, y = table()
+    X["self"] = [1, np.nan] * 60
+    assert NetworkRegressor("linear").fit(X, y).predictor_.encoding.columns[-1].switch
 
 
 @pytest.mark.parametrize("classify", [False, True])

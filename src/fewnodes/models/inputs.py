@@ -87,7 +87,10 @@ def with_ticks(frame: pd.DataFrame) -> pd.DataFrame:
     """`frame`, in which a column of one number and empty cells has become text."""
     numbers = frame.select_dtypes("number")
     ticks = [name for name, own in numbers.items() if own.hasnans and own.nunique() == 1]
-    return frame.assign(**{name: as_labels(frame[name]).astype("string") for name in ticks})
+    frame = frame.copy()
+    for name in ticks:
+        frame[name] = as_labels(frame[name]).astype("string")
+    return frame
 
 
 def why_useless(values: pd.Series, ids: bool = True) -> str | None:

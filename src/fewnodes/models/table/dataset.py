@@ -12,7 +12,7 @@ from fewnodes.data.codes import MANY
 from fewnodes.data.columns import find_column
 from fewnodes.data.reading import DEFAULTS, Note, Options, counted, listed
 from fewnodes.data.tables import parse_table
-from fewnodes.errors import InputError, one_of, whole_number
+from fewnodes.errors import InputError, one_of
 from fewnodes.models.inputs import (
     NAMES_ROWS,
     as_floats,
@@ -57,8 +57,7 @@ def prepare(
 ) -> Dataset:
     """Read the file `table`, with the options of `fewnodes fit`, and plan how to score a model."""
     one_of("task", task, TASKS)
-    if whole_number("seed", seed, 0) >= 2**32:
-        raise InputError(f"seed must be below 2**32, not {seed}.")
+    splits.check_seed("seed", seed)
     needed = [target, *inputs] if inputs else []
     reading = parse_table(table, [group] if group else [], needed, options)
     frame = with_ticks(reading.annotated())

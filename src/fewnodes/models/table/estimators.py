@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
@@ -57,7 +58,7 @@ class NetworkEstimator(BaseEstimator):
     def _frame(self, X: Any, reset: bool = False) -> pd.DataFrame:
         """`X` with text for column names. Named columns go by name, and others by position."""
         if not reset:
-            check_is_fitted(self)
+            check_is_fitted(self, "predictor_")
         named = reset or hasattr(self, "feature_names_in_")
         if isinstance(X, pd.DataFrame) and named:
             X = X.rename(columns=str)
@@ -71,6 +72,7 @@ class NetworkEstimator(BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: ArrayLike | None = None) -> Self:
         """Design and train on `X` and `y`. Rows with one label in `groups` are never split."""
+        self._check_settings()
         method = chosen_method(self.method, self.nodes)
         given, name = with_ticks(self._frame(X, reset=True)), getattr(y, "name", None)
         y = column_or_1d(y, warn=True)
@@ -98,6 +100,16 @@ class NetworkEstimator(BaseEstimator):
             self.held_out_[kept] = found.held_out[:, 0]
             self.held_out_[~kept] = self.predictor_.predict(frame[~kept]).prediction
         return self
+
+    def _check_settings(self) -> None:
+        for name in ("drop_ids", "drop_slips"):
+            if not isinstance(given := getattr(self, name), bool | np.bool_):
+                raise InputError(f"{name} must be True or False, not {given!r}.")
+        jobs = 1 if self.n_jobs is None else self.n_jobs
+        if isinstance(jobs, bool) or not isinstance(jobs, Integral) or jobs == 0:
+            raise InputError(f"n_jobs must be a number of threads, or -1 for all, not {jobs!r}.")
+        if not isinstance(self.random_state, np.random.RandomState | None):
+            splits.check_seed("random_state", self.random_state)
 
     def _checked(self, y: np.ndarray) -> np.ndarray:
         """`y` as floats, or as positions in `classes_`."""
@@ -135,7 +147,7 @@ class NetworkEstimator(BaseEstimator):
 
     def save(self, path: str | Path) -> None:
         """Write to `path` the model file that `load_model` and `fewnodes predict` read."""
-        check_is_fitted(self)
+        check_is_fitted(self, "predictor_")
         save_model(self.predictor_, path)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from fewnodes.errors import InputError
+from fewnodes.errors import InputError, whole_number
 from fewnodes.models.inputs import holds_dates, why_useless
 from fewnodes.models.times import as_days
 
@@ -35,6 +35,11 @@ class Clock(NamedTuple):
     name: str
     times: np.ndarray
     in_order: bool  # the rows run forwards or backwards in time
+
+
+def check_seed(name: str, seed: object) -> None:
+    if whole_number(name, seed, 0) >= 2**32:
+        raise InputError(f"{name} must be below 2**32, not {seed}.")
 
 
 def plan(
