@@ -16,7 +16,7 @@ FLOW = np.random.default_rng(1).gamma(3, 9, 80).round(2)
 @pytest.fixture
 def file(tmp_path):
     def file(content):
-        (tmp_path / "file.txt").write_text(content, encoding="utf-8")
+        (tmp_path / "file.txt").write_bytes(content.encode())
         return tmp_path / "file.txt"
 
     return file

@@ -79,9 +79,12 @@ def test_python(kind):
     assert np.array(found) == expected(model, rows)
 
 
+@cache
 def compiled(source, folder):
-    (folder / "model.c").write_text(source, "ascii")
+    """Once for a folder, since Windows cannot replace a library that is loaded."""
+    (folder / "model.c").write_text(source + "\n", "ascii")  # as the command prints it
     flags = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "-shared", "-fPIC"]
+    flags += ["-Wno-unused-function"]  # Clang's remark on `like`, if no input is text
     subprocess.run(["cc", *flags, "model.c", "-o", "model.so", "-lm"], cwd=folder, check=True)
     return ctypes.CDLL(str(folder / "model.so"))
 

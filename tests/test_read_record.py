@@ -16,7 +16,7 @@ def read(tmp_path):
     def read(*contents, **options):
         paths = [tmp_path / f"{name}.csv" for name in ("gauge", "rain")[: len(contents)]]
         for path, content in zip(paths, contents, strict=True):
-            path.write_text(content, encoding="utf-8")
+            path.write_bytes(content.encode())
         return read_record(paths, **options)
 
     return read

@@ -226,7 +226,7 @@ def test_predict_imports_nothing_heavy():
 
 
 def test_any_damage_gets_a_clear_error(tmp_path):
-    whole = json.dumps(json.loads((FIXTURES / "model-v1.json").read_text())).encode()
+    whole = json.dumps(json.loads((FIXTURES / "model-v1.json").read_bytes())).encode()
     generator, path = np.random.default_rng(0), tmp_path / "model.json"
     damaged = [
         b"",
