@@ -310,3 +310,8 @@ def test_the_objective_trains_the_network_that_the_design_describes():
 def test_bad_settings_are_named(change, message):
     with pytest.raises(InputError, match=message):
         search(**{"objective": bowl, "factors": BOX} | change)
+
+
+def test_a_list_of_methods_is_refused():
+    with pytest.raises(InputError, match="Did you mean 'lean'"):
+        search(lambda design, seed: 0, {"n": (1, 9)}, ["lean"])

@@ -37,20 +37,15 @@ class Found:
 
     def explain(self, cycle: int = 1) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The ANOVA table and the main effects of one `cycle`, counted from 1."""
-        if not 1 <= cycle <= len(self.arrays):
-            raise InputError(
-                f"This search has {len(self.arrays)} arrays, so none in cycle {cycle}."
-            )
+        if not 1 <= cycle <= (count := len(self.arrays)):
+            raise InputError(f"This search has {count} arrays, so none in cycle {cycle}.")
         done, space = self.arrays[cycle - 1], self.space
         points = space.snapped(done.points)  # levels that round to one value are one level
         effects = []
         for i, (name, factor) in enumerate(zip(space.names, space.factors, strict=True)):
             rows = np.unique(points[:, i], return_index=True)[1]
-            means = level_means(points[:, i], done.scores)
-            effects += [
-                (name, k, factor.value(done.points[rows[k], i]), mean)
-                for k, mean in enumerate(means)
-            ]
+            for level, mean in enumerate(level_means(points[:, i], done.scores)):
+                effects.append((name, level, factor.value(done.points[rows[level], i]), mean))
         table = variance_table(points, done.scores, space.names)
         return table, pd.DataFrame(effects, columns=["factor", "level", "value", "mean"])
 

@@ -11,7 +11,7 @@ from fewnodes.tuning.surface import Surface
 DRAWS, ROUNDS = 300, 4  # candidates, each round drawn about the most promising so far
 CLIFF = 1.5  # the most by which one step up the sorted scores may raise their range
 MISFIT = 2  # noises by which the runs may stray from a bowl
-HIGHEST = 5  # of the heights
+HIGHEST = 5  # the greatest of the `heights`
 DOUBT = 8  # noises by which the recommended design's mean may lie above the lowest
 
 
@@ -36,15 +36,15 @@ class Guide:
         order = np.argsort(scores, kind="stable")
         points, scores = points[order], scores[order]
         self.space, self.radius, self.noisy = space, radius, noise > 0
-        local, runs = radius < np.inf, (space.spread(points), heights(scores))
-        self.surface = Surface(*runs, turned=local)
+        local, x, y = radius < np.inf, space.spread(points), heights(scores)
+        self.surface = Surface(x, y, turned=local)
         if self.noisy and not local:  # where one quadratic will do, it sees through noise best
-            bowl = Surface(*runs, turned=False, bowl=True)
+            bowl = Surface(x, y, turned=False, bowl=True)
             finite, unit = in_units(scores[np.isfinite(scores)])
-            residual = float(np.sqrt(bowl.noise) / (runs[1].std() or 1) * finite.std()) * unit
+            residual = float(np.sqrt(bowl.noise) / (y.std() or 1) * finite.std()) * unit
             if bowl.cost < self.surface.cost and residual < MISFIT * noise:
                 self.surface = bowl
-        fitted = self.surface.predict(space.spread(points))[0].round(9)
+        fitted = self.surface.predict(x)[0].round(9)
         self.elite = points[np.argsort(fitted, kind="stable")[: max(8, len(points) // 3)]]
         self.target = fitted.min()
         # The surface may overrule the scores only as far as the noise allows.

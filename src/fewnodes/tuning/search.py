@@ -35,16 +35,14 @@ class AtRandom:
     cycles: int = 10
 
     def steps(self, trials: Trials) -> Steps:
-        record, numbers = np.inf, count(1)
+        lowest, numbers, cycles = np.inf, count(1), whole_number("cycles", self.cycles)
         while True:
             yield from trials.afford(1)
             points = trials.generator.random((trials.left, len(trials.space)))
-            for batch in np.array_split(
-                points, min(whole_number("cycles", self.cycles), len(points))
-            ):
+            for batch in np.array_split(points, min(cycles, len(points))):
                 scores = yield from trials.run(batch, next(numbers))
-                if scores.min() < record:
-                    record, trials.best = scores.min(), batch[scores.argmin()]
+                if scores.min() < lowest:
+                    lowest, trials.best = scores.min(), batch[scores.argmin()]
 
 
 METHODS: dict[str, Any] = {"lean": Lean, "doe": Doe, "ga": Ga, "random": AtRandom}
@@ -75,7 +73,7 @@ class Search:
         fingerprint: Any = None,
         **options: Any,
     ) -> None:
-        self.method, kind = method, METHODS[one_of("method", method, METHODS)]
+        self.method, kind = method, METHODS[one_of("method", str(method), METHODS)]
         for name in options:
             one_of(f"option of {method}", name, [option.name for option in fields(kind)])
         space, seed = Space(factors), whole_number("seed", seed, least=0)
@@ -111,7 +109,8 @@ class Search:
             raise InputError(f"Call ask, then tell a score for each of its {len(waiting)} runs.")
         if strays := [trial for trial in told if trial not in waiting]:
             raise InputError(f"Trial {strays[0]!r} awaits no score. Call ask to see which do.")
-        for trial, score in {trial: _score(score) for trial, score in told.items()}.items():
+        told = {trial: _score(score) for trial, score in told.items()}  # all are checked first
+        for trial, score in told.items():
             self._journal.note(self._note)
             self._journal.add(waiting[trial], None if math.isnan(score) else score)
             self._trials.record(trial, score)

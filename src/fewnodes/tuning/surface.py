@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 ANY_SHAPE = (0, 1.5), (-1, 2), (-5, 3)
 BOWL = (-10, 1), (-5, 2), (-4, 3)
 LENGTH = (-0.14, 0.6)
-ADDITIVE = 10
+ADDITIVE = 10  # in a bowl, the weight of each factor's own terms against the interactions
 
 
 class Surface:
@@ -28,9 +28,8 @@ class Surface:
     ) -> None:
         width, better = points.shape[1], points[: len(points) // 2]
         self.centre, self.heights, self.bowl = points.mean(axis=0), heights, bowl
-        self.level = (
-            heights.mean() if bowl else (heights.mean() + heights.max()) / 2
-        )  # far from all runs, expect little
+        # The height that is expected far from all runs: a poor one, unless this is a bowl.
+        self.level = heights.mean() if bowl else (heights.mean() + heights.max()) / 2
         size = max(np.sqrt(points.var(axis=0).sum()), 1e-4)
         self.axes = np.eye(width) / size
         if turned:  # the diagonal breaks ties, which rounding would break differently by machine
@@ -75,10 +74,8 @@ class Surface:
         """Each point's mean (eq. 2.25), and its variance or, `jointly`, their covariance (2.24)."""
         z = (points - self.centre) @ self.axes
         cross = np.add(*self._terms(self.z, z)[:2])
-        mean, known = (
-            self.level + self.weights @ cross,
-            solve_triangular(self.root, cross, lower=True),
-        )
+        mean = self.level + self.weights @ cross
+        known = solve_triangular(self.root, cross, lower=True)
         if jointly:
             return mean, np.add(*self._terms(z, z)[:2]) - known.T @ known
         prior = self.matern + self._quadratic((z**2).sum(axis=1), (z**4).sum(axis=1))
