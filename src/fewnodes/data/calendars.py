@@ -60,17 +60,18 @@ def _days(sheet: Sheet) -> Iterator[tuple[int, Row]]:
     header, across, titles, above, start = list[str](), dict[int, When](), [], [], 0
     for i, line in enumerate(sheet.numbers.tolist()):
         if heading := _across(row := sheet.row(i)):
-            shift = 0 in heading  # the column of days has no name
+            shift = 1 if 0 in heading else 0  # the column of days has no name
             header, across = [""] * shift + row, {p + shift: when for p, when in heading.items()}
         keys = list(zip(header[: min(across, default=0)], row, strict=False))
-        by_month = any(month for _, month, _ in across.values())
+        by_month = any(m for _, m, _ in across.values())
         years, number = _said_by(keys, 31 if by_month else 12)
         if heading or not (years if len(across) >= 365 and not by_month else number):
             titles.append(sheet.line(i))
             continue
         if YEAR.search(" ".join(titles)):
             above, start = titles, 0
-        parts = [(y, m or number * (len(across) == 31), d or number) for y, m, d in across.values()]
+        month = number if len(across) == 31 else 0
+        parts = [(y, m or month, d or number) for y, m, d in across.values()]
         water = by_month or not years or any(date_part(name) == "water year" for name, _ in keys)
         titles, start = [], (start or parts[0][1]) if water else 0
         year = parts[0][0] or _year(years or above, start, line)

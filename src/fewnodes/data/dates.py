@@ -3,6 +3,7 @@
 import re
 from datetime import date, timedelta
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -74,13 +75,15 @@ def date_numbers(text: str) -> tuple[int, int, int, int]:
         origin = date(year - 1, 12, 31) if year else SERIAL_ORIGIN
         day = origin + timedelta(int(counted[2] or counted[3]))
         return day.year if year in (0, day.year) else -1, day.month, day.day, 0
-    *_, named = 0, *filter(None, map(month_number, re.findall(r"[^\d\s,/_-]{3,}", text)))
+    words = re.findall(r"[^\d\s,/_-]{3,}", text)
+    named = next(filter(None, map(month_number, reversed(words))), 0)
     numbers = [int(number) if len(number) < 5 else -1 for number in re.findall(r"\d+", text)]
-    first, second, third = [*numbers[:1], *[named][:named], *numbers[1:], -1, -1, -1][:3]
+    first, second, third = [*numbers[:1], *([named] if named else []), *numbers[1:], -1, -1, -1][:3]
     return first, second, third, named
 
 
-def common_era(year: int) -> int:
+def common_era(year: Any) -> Any:
+    """A year, or an array of them. One from 2400 on is of the Buddhist era."""
     return year - BUDDHIST_ERA * (year >= 2400)
 
 
@@ -89,7 +92,7 @@ def _days(parts: dict[str, np.ndarray], thai: bool) -> pd.Series:
     short = (year >= 0) & (year < 100) & (2 * np.count_nonzero(year < 100) > len(year))
     buddhist = thai and (year[short] > SOON % 100).all()
     year = np.where(short, 2500 + year if buddhist else SOON - (SOON - year) % 100, year)
-    year = year - BUDDHIST_ERA * (year >= 2400)
+    year = common_era(year)
     first = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     days = first + (day - 1).astype("timedelta64[D]")
     real = (day > 0) & (days < first + np.timedelta64(1, "M")) & (month > 0) & (month <= 12)
@@ -112,7 +115,7 @@ def from_parts(texts: pd.Series, kinds: list[str], start: int) -> tuple[pd.Serie
     elif new_year.any() and not steps[new_year].any():
         firsts = [*month[1:][steps == 1], month[0] if len(day) >= 365 else start or OCTOBER]
         start = int(firsts[0])
-    year, start = first_year(year, start), start * (start > 1)
+    year, start = first_year(year, start), start if start > 1 else 0
     if monthly:
         dates = np.c_[year + (month < start), month, day].tolist()
         return pd.Series([f"{y}-{m}-{d}" for y, m, d in dates]), start

@@ -107,8 +107,8 @@ class Profile:
 
     def may_be_data(self, row: Row) -> bool:
         """Whether a line beside the run belongs to it, if only as a row of gaps or mistakes."""
-        if self.is_data(row) or is_silent(row) or row[0].endswith(":"):
-            return self.is_data(row)
+        if (sure := self.is_data(row)) or is_silent(row) or row[0].endswith(":"):
+            return sure
         if self.fits(row):
             return len(row) >= self.width or self.is_wide(row) and not self.words(row)
         labelled_gaps = kind(row[0]) == "word" and not is_units(row[:1]) and not self.words(row)

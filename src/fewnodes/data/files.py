@@ -38,7 +38,7 @@ def _read_sheet(path: Path, options: Options) -> Sheet:
         within_limits(megabytes=(size := path.stat().st_size) / 1e6)
         with path.open("rb") as file:
             raw = file.read(size or LIMITS["megabytes"] * 10**6)  # a pipe has no size
-        "".encode(options.encoding or "utf-8")
+        "".encode(options.encoding or "utf-8")  # is it known? The decoder would pass over it
     except OSError as error:
         raise InputError(f"{error.strerror}. Check the path {str(path)!r}.") from None
     except (LookupError, UnicodeError):

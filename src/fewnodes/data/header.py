@@ -57,7 +57,8 @@ def _spread(names: Row, sheet: Sheet, profile: Profile) -> Row:
     end, rows = at + own + short, profile.rows
     able = sheet.separator in " \t" and at + own < end < profile.width and any(r[-1] for r in rows)
     if able and all(WHEN.fullmatch(" ".join(r[at:end])) and not CLOCK.match(r[end]) for r in rows):
-        return [*names[: at + bool(own)], *[""] * short, *names[at + bool(own) :]]
+        cut = at + 1 if own else at
+        return [*names[:cut], *[""] * short, *names[cut:]]
     return names
 
 
@@ -96,7 +97,7 @@ def _header_above(sheet: Sheet, profile: Profile, start: int, options: Options) 
         in_data = any(a == b != "" for r in profile.rows for a, b in zip(r, names, strict=False))
         words = {name for name in names if kind(name) == "word"}
         distinct = min(len(words) + (profile.date == 0 and not names[0]), profile.filled)
-        remark = is_silent(sheet.row(i)) * (1 + (", " in sheet.line(i)))
+        remark = 0 if not is_silent(sheet.row(i)) else 2 if ", " in sheet.line(i) else 1
         spare = len(names) > profile.width or prose and len(names) < profile.width
         return dated(i), not is_units(names), not in_data, distinct, -remark, not spare
 

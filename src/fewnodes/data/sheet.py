@@ -60,7 +60,8 @@ class Sheet:
         if (self.starts[1:] != self.ends[:-1]).any():
             spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
             return io.BytesIO(b"".join(self.text[start:end] for start, end in spans))
-        (whole := io.BytesIO(self.text)).seek(self.starts[0])
+        whole = io.BytesIO(self.text)
+        whole.seek(self.starts[0])
         return whole
 
 
