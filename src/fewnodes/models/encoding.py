@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import combinations_with_replacement, pairwise
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ MAX_RAMPS, COLUMN_RAMPS = 300, 40  # in all, and for one column
 RAMP_ROWS = 10  # the fewest rows for each of a column's ramps
 MAX_FACTORS = 10  # plain features, past which they have too many products
 HORIZON = 0.25  # a date within this share of the training span after its end is not outside
+PLAIN, RAMP, PRODUCT = range(3)  # the kinds of feature, in their order
 LEAST_SHARE = 0.01  # of the least training value: a logarithm is taken of nothing smaller
 
 
@@ -51,7 +53,7 @@ class Column:
         loose = self.spellings()
         codes = {v: exact.get(v, loose.get(v.casefold(), -1)) for v in text.dropna().unique()}
         if self.switch:  # a mark that is a number may be typed as 1.0 or 2,50
-            codes |= {v: loose.get(_bare(v), -1) for v, code in codes.items() if code < 0}
+            codes |= {v: loose.get(_without_trailing_zeros(v), -1) for v in codes if codes[v] < 0}
         found = text.map(codes).to_numpy(float)
         return np.nan_to_num(found, nan=exact.get(EMPTY, np.nan))
 
@@ -124,9 +126,7 @@ class Encoding:
     products: list[list[int]] = field(default_factory=list)
 
     @classmethod
-    def learn(
-        cls, frame: pd.DataFrame, ramps: bool = False, logs: Collection[str] = ()
-    ) -> "Encoding":
+    def learn(cls, frame: pd.DataFrame, ramps: bool = False, logs: Collection[str] = ()) -> Self:
         """The encoding of the columns of `frame` that vary, with the logarithms of `logs`."""
         room = min(MAX_RAMPS, MAX_CELLS // 2 // len(frame)) // max(frame.shape[1], 1)
         count = max(min(room, len(frame) // RAMP_ROWS, COLUMN_RAMPS), 1) if ramps else 1
@@ -199,7 +199,7 @@ class Encoding:
         return x
 
 
-def _bare(number: str) -> str:
+def _without_trailing_zeros(number: str) -> str:
     return re.sub(r"[.,](\d*?)0*$", r".\1", number).removesuffix(".")
 
 
@@ -210,9 +210,8 @@ def _describe(values: pd.Series, ramps: int, log: bool) -> Column:
         knots = np.unique(known)
         if len(knots) > ramps + 1:
             knots = np.unique(np.quantile(known, np.linspace(0, 1, ramps + 1), method="nearest"))
-        return Column(
-            name, [], knots.tolist(), len(known) < len(values), inputs.holds_dates(values), log
-        )
+        gaps, dates = len(known) < len(values), inputs.holds_dates(values)
+        return Column(name, knots=knots.tolist(), gaps=gaps, dates=dates, log=log)
     text = as_labels(values)
     levels = sorted(text.dropna().unique())
     if len(levels) > MAX_LEVELS:

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from fewnodes.errors import InputError, one_of
-from fewnodes.models.export import layers, signed, sums, write
-from fewnodes.models.languages import C, Python, Sheet
+from fewnodes.models.export import layers, signed, write, written_sums
+from fewnodes.models.languages import C, Python, Spreadsheet
 from fewnodes.models.model import Model
 from fewnodes.models.river.model import RiverModel
 from fewnodes.models.times import as_date
@@ -41,7 +41,7 @@ def equation(predictor: Model | RiverModel, language: str = "text") -> str:
     if language == "text":
         return "\n\n".join(map(_text, models.values()))
     columns = [column for model in models.values() for column in model.encoding.columns]
-    code = {"python": Python(), "c": C(), "excel": Sheet(columns)}[language]
+    code = {"python": Python(), "c": C(), "excel": Spreadsheet(columns)}[language]
     for name, model in models.items():
         write(code, name, model)
     return code.source()
@@ -66,15 +66,16 @@ def _text(predictor: Model) -> str:
     (weights, biases), *later = layers(predictor)
     units = np.append(scale, [scale[pair].prod() for pair in encoding.products])
     biases = biases + (origin - centre) / scale @ weights[:width]
-    totals = sums(weights / units[:, None], biases, names + products, " ", DIGITS)
+    totals = written_sums(weights / units[:, None], biases, names + products, " ", DIGITS)
     lines: list[str] = []
     for weights, biases in later:
         names = [f"h{len(lines) + j + 1}" for j in range(len(weights))]
         lines += [f"{h} = {activation}({s})" for h, s in zip(names, totals, strict=True)]
-        totals = sums(weights, biases, names, " ", DIGITS)
+        totals = written_sums(weights, biases, names, " ", DIGITS)
     outputs = [f"score({c})" for c in predictor.classes] or [predictor.target]
-    form = "{}" if predictor.floor is None else f"max({predictor.floor:g}, {{}})"
-    lines += map(f"{{}} = {'exp({})' if predictor.log else form}".format, outputs, totals)
+    for output, total in zip(outputs, totals, strict=True):
+        floored = total if predictor.floor is None else f"max({predictor.floor:g}, {total})"
+        lines.append(f"{output} = exp({total})" if predictor.log else f"{output} = {floored}")
     if predictor.classes:
         lines.append("p(class) = exp(score(class)) / the sum of exp(score) over all classes")
     for column in (c for c in encoding.columns if c.gaps):

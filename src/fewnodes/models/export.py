@@ -26,11 +26,11 @@ def write(code: Code, name: str, model: Model) -> None:
     nodes = 0
     *hidden, last = layers(model)
     for layer in hidden:
-        totals = sums(*layer, values, code.between)
+        totals = written_sums(*layer, values, code.between)
         units = [code("max", s, 0) if relu else code("tanh", s) for s in totals]
         values = [code.define(f"h{j}", unit) for j, unit in enumerate(units, nodes + 1)]
         nodes += len(values)
-    totals = sums(*last, values, code.between)
+    totals = written_sums(*last, values, code.between)
     names = [code.define(f"s{k}", f"({total})") for k, total in enumerate(totals, 1)]
     code.end(model, _finished(code, model, names))
 
@@ -40,9 +40,8 @@ def _features(code: Code, column: Column, cell: str) -> Iterator[tuple[str, str]
     empty = code("no text" if column.levels else "no number", cell)
     if column.levels:
         tests = [_is_level(code, column, cell, i) for i in range(len(column.levels))]
-        flags = [
-            code.define(f"{cell}_is_{i}", code("if", test, 1, 0)) for i, test in enumerate(tests, 1)
-        ]
+        formulas = [code("if", test, 1, 0) for test in tests]
+        flags = [code.define(f"{cell}_is_{i}", formula) for i, formula in enumerate(formulas, 1)]
         known = code.define(f"{cell}_known", " + ".join(flags))
         yield from ((f"{known} < 1", flags[i]) for i in column.featured)
     else:
@@ -72,7 +71,7 @@ def signed(number: float, digits: str = "") -> str:
     return f"{'-' if number < 0 else '+'} {abs(float(number)):{digits}}"
 
 
-def sums(
+def written_sums(
     weights: np.ndarray, biases: np.ndarray, names: Sequence[str], between: str, digits: str = ""
 ) -> Iterator[str]:
     """What each node of a layer adds up. With no format of `digits`, at full precision."""

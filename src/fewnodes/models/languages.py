@@ -119,10 +119,8 @@ static inline int like(const char *a, const char *b) {
 
     def string(self, text: str) -> str:
         """UTF-8, in which whatever a compiler might act on is an octal escape."""
-        safe = [
-            chr(b) if 32 <= b < 127 and b not in b'"\\?' else f"\\{b:03o}" for b in text.encode()
-        ]
-        return f'"{"".join(safe)}"'
+        safe = re.sub(rb'[^ -~]|["\\?]', lambda byte: b"\\%03o" % ord(byte[0]), text.encode())
+        return f'"{safe.decode()}"'
 
     def begin(self, name: str, model: Model) -> list[str]:
         columns = model.encoding.columns
@@ -132,25 +130,21 @@ static inline int like(const char *a, const char *b) {
         for label, words in lists.items():
             strings = ", ".join(self.string(str(word)) for word in words)
             self.lines.append(f"const char *const {name}_{label}[] = {{{strings}}};")
-        given = [
-            f"{'const char *' if c.levels else 'double '}{x}"
-            for c, x in zip(columns, names, strict=True)
-        ]
-        given += [f"double p[{len(model.classes)}]"] if model.classes else []
-        self.lines.append(
-            f"\n{'void' if model.classes else 'double'} {name}({', '.join(given)}) {{"
-        )
+        types = ["const char *" if column.levels else "double " for column in columns]
+        given = ", ".join(kind + x for kind, x in zip(types, names, strict=True))
+        if model.classes:
+            self.lines.append(f"\nvoid {name}({given}, double p[{len(model.classes)}]) {{")
+        else:
+            self.lines.append(f"\ndouble {name}({given}) {{")
         return names
 
     def end(self, model: Model, results: Sequence[str]) -> None:
-        for i, result in enumerate(results):
-            self.lines.append(
-                f"    p[{i}] = {result};" if model.classes else f"    return {result};"
-            )
+        chances = [f"    p[{i}] = {result};" for i, result in enumerate(results)]
+        self.lines += chances if model.classes else [f"    return {results[0]};"]
         self.lines.append("}")
 
 
-class Sheet(Code):
+class Spreadsheet(Code):
     """Two rows of cells parted by tabs, to paste at A1: headings, then inputs and formulas."""
 
     MOST_COLUMNS, LONGEST, LONGEST_STRING = 16_384, 8192, 100  # Excel's limits; 255 for a string
@@ -171,9 +165,8 @@ class Sheet(Code):
 
     def __init__(self, columns: Sequence[Column]) -> None:
         self.cells: list[tuple[str, str]] = []
-        self.inputs = {
-            name: self.define(name, "") for name in dict.fromkeys(c.name for c in columns)
-        }
+        names = dict.fromkeys(column.name for column in columns)
+        self.inputs = {name: self.define(name, "") for name in names}
 
     def string(self, text: str) -> str:
         """As a formula's text, so that no name is taken for a formula, a number or a tab."""

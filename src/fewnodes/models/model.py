@@ -170,7 +170,6 @@ class Model:
         parts: dict[str, Any] = {"encoding": encoding, "networks": networks}
         parts["region"] = Region(**body["region"]) if body.get("region") else None
         parts["reading"] = Recipe(**body["reading"])
-        parts["reading"].for_reading({})
         self = cls(**body | parts)
         self.predict(pd.DataFrame({c.name: [np.nan] for c in columns}))  # do the parts fit?
         return self

@@ -25,14 +25,14 @@ class Region:
     def learn(cls, x: np.ndarray, features: list[int]) -> Self:
         """The region of these `features` of the scaled rows `x`. It holds every one of them."""
         x = x[:, features]
-        cells, sample = _cells(x), x[:: len(x) // MOST_ROWS + 1]
+        (centres, axes), sample = _cells(x), x[:: len(x) // MOST_ROWS + 1]
         fold = np.arange(len(sample)) % FOLDS
         new = [_distances(sample[fold == k], *_cells(sample[fold != k])) for k in np.unique(fold)]
         reach = np.quantile(np.concatenate([found.min(axis=1) for found in new]), TYPICAL)
-        own = _distances(x, *cells)
+        own = _distances(x, centres, axes)
         radii = np.full(own.shape[1], max(reach, 1))
         np.maximum.at(radii, own.argmin(axis=1), 1.01 * own.min(axis=1))
-        return cls(features, cells[0].tolist(), (cells[1] / radii[:, None, None]).tolist())
+        return cls(features, centres.tolist(), (axes / radii[:, None, None]).tolist())
 
     def distances(self, x: np.ndarray) -> np.ndarray:
         """For each of the scaled rows and each cell, a distance that is at most 1 inside."""
@@ -56,9 +56,8 @@ def _cells(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for _ in range(HALVINGS):
         cells = [half for cell in cells for half in _halves(cell)]
     for _ in range(ROUNDS):  # a straight cut may join two arms of a curve, which this undoes
-        centres = np.array(
-            [cell.mean(axis=0) for cell in cells if len(cell) >= CELL_ROWS] or [x[0]]
-        )
+        means = [cell.mean(axis=0) for cell in cells if len(cell) >= CELL_ROWS]
+        centres = np.array(means or [x[0]])
         nearest = ((centres**2).sum(axis=1) - 2 * x @ centres.T).argmin(axis=1)
         cells = [x[nearest == k] for k in np.unique(nearest)]
     axes = [np.linalg.cholesky(np.linalg.inv(_covariance(cell) + blur)) for cell in cells]

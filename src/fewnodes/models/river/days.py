@@ -10,7 +10,6 @@ from fewnodes.data.columns import find_column
 from fewnodes.errors import InputError
 from fewnodes.models.inputs import as_floats
 
-DAY = pd.Timedelta(days=1)
 _YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0[1-9]|1[0-2])", r"(?:[0-2]\d|3[01])"
 _MONTHS = "january february march april may june july august september october november december"
 _NAMED = f"(?<![a-z])(?:{'|'.join(f'{name}|{name[:3]}' for name in _MONTHS.split())})"

@@ -11,8 +11,9 @@ from fewnodes.data.records import parse_record
 from fewnodes.errors import InputError
 from fewnodes.models.model import Model
 from fewnodes.models.recipe import Recipe
-from fewnodes.models.river.days import DAY, daily
+from fewnodes.models.river.days import daily
 from fewnodes.models.river.features import Features
+from fewnodes.models.times import DAY
 
 
 class Issued(NamedTuple):

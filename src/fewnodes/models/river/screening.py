@@ -65,11 +65,11 @@ class Screen:
     def __call__(self, record: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         """The record with a gap for each impossible reading, and sentences that name them."""
         false = self.impossible(record)
-        notes = [named(record[name][false[name]]) for name in record.columns[false.any()]]
+        notes = [taken_as_missing(record[n][false[n]]) for n in record.columns[false.any()]]
         return record.mask(false), notes
 
 
-def named(false: pd.Series) -> str:
+def taken_as_missing(false: pd.Series) -> str:
     latest = ", ".join(f"{value:g} on {day:%Y-%m-%d}" for day, value in false.tail(5).items())
     more = f", and {len(false) - 5:,} earlier" if len(false) > 5 else ""
     return f"Took as missing the impossible {false.name!r} of {latest}{more}."

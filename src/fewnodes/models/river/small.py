@@ -67,9 +67,7 @@ def by_bic(patterns: Patterns, nodes: int | None, seed: int) -> tuple[Outlook, p
         nodes = by_criterion(grown)
     design = *lags, nodes or MOST_NODES
     rows = [(*own, *score, own == design) for own, score in scored.items()]
-    table = pd.DataFrame(
-        rows, columns=["days", "other_days", "nodes", "parameters", "bic", "chosen"]
-    )
+    headings = ["days", "other_days", "nodes", "parameters", "bic", "chosen"]
     predictor, held_out = patterns.cross_fit(fitter(*design))
     errors = spread(patterns, held_out.clip(features.floor), seed)
-    return Outlook(predictor, regression(plain, flow), errors), table
+    return Outlook(predictor, regression(plain, flow), errors), pd.DataFrame(rows, columns=headings)

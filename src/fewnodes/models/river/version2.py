@@ -9,11 +9,12 @@ import pandas as pd
 
 from fewnodes.models.model import Model
 from fewnodes.models.recipe import Recipe
-from fewnodes.models.river.days import DAY, lacking
+from fewnodes.models.river.days import lacking
 from fewnodes.models.river.features import LEAST_VALUES, LONGEST_GAP, WINDOW, Features, can_issue
 from fewnodes.models.river.model import Issued, RiverModel
 from fewnodes.models.river.outlook import Outlook
-from fewnodes.models.river.screening import Screen, named
+from fewnodes.models.river.screening import Screen, taken_as_missing
+from fewnodes.models.times import DAY
 
 MAX_LEAD = 30
 OUTSIDE_DAYS = 3  # the latest days whose values can mark a forecast as `outside`
@@ -40,7 +41,7 @@ class Version2(RiverModel):
         today = self._today(record)
         record, notes = self.screen(record)
         spikes = self.screen.spikes(record)
-        notes += [named(spikes)] if len(spikes) else []
+        notes += [taken_as_missing(spikes)] if len(spikes) else []
         believed = record.copy()
         believed.loc[spikes.index, spikes.name] = np.nan
         past = self.features.past(believed[:today])
@@ -65,9 +66,8 @@ class Version2(RiverModel):
         if self.known_ahead and by_lead[-1].ahead_missing[today]:
             last = today + self.leads[-1] * DAY
             gaps = lacking(record[self.known_ahead], last, self.leads[-1])
-            notes.append(
-                f"{start} uses the past alone where marked `ahead_missing`: it lacks {gaps}."
-            )
+            said = f"uses the past alone where marked `ahead_missing`: it lacks {gaps}"
+            notes.append(f"{start} {said}.")
         return Issued(by_lead, today, notes, "")
 
     def _today(self, record: pd.DataFrame) -> pd.Timestamp:

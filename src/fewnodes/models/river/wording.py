@@ -14,9 +14,8 @@ RIVALS = {"linear": "the linear model", "ar2": "AR(2)", "climatology": "the seas
 def verdict(table: pd.DataFrame) -> str:
     """The leads at which the forecast beats both persistence and climatology."""
     rmse = table.rmse.unstack()
-    useful = (
-        rmse.network**2 < (1 - LEAST_SKILL) * rmse[["persistence", "climatology"]].min(axis=1) ** 2
-    )
+    to_beat = rmse[["persistence", "climatology"]].min(axis=1)
+    useful = rmse.network**2 < (1 - LEAST_SKILL) * to_beat**2
     simple = "both repeating the latest value and the seasonal mean"
     if useful.all():
         return f"Verdict: at every lead, the forecast beats {simple}."

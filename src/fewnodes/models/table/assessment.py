@@ -13,10 +13,11 @@ from fewnodes.models.metrics import covered, nse
 from fewnodes.models.model import Model
 from fewnodes.models.table.dataset import Dataset
 from fewnodes.models.table.estimators import NetworkClassifier, NetworkEstimator, NetworkRegressor
+from fewnodes.models.trainers.gradients import log_losses
 
-LEAST_PROBABILITY = 1e-15  # keeps the log loss finite
+WORST_LOSS = -np.log(1e-15)  # of one row in a score, as when its class was never trained on
 DRAWS, RANGE = 200, (0.025, 0.975)  # resamplings of the test rows, and the quantiles that are given
-CHANCE = 0.05
+CHANCE = 0.05  # the level of the tests of significance
 
 
 def fit(
@@ -42,7 +43,7 @@ def misses(model: Model, values: np.ndarray, observed: np.ndarray) -> np.ndarray
     if not model.classes:
         return observed - outputs[:, 0]
     right = observed[:, None] == np.array(model.classes, dtype=object)
-    return -np.log(np.maximum((outputs * right).sum(axis=1), LEAST_PROBABILITY))
+    return np.minimum(log_losses(outputs, right), WORST_LOSS)
 
 
 def error(found: np.ndarray, classify: bool) -> float:

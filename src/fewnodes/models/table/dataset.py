@@ -29,6 +29,7 @@ from fewnodes.models.times import as_date, as_days
 TASKS = ("auto", "regression", "classification")
 MIN_ROWS = 10
 ELAPSED = re.compile(r"(?i)(^|[\W_])(age|cycle|time|hour|day|week|month|year)s?($|[\W_])")
+REMEDY = " --inputs can bring it back."
 UNTICKED = "(empty)"  # the class of a tick column's empty cells
 
 
@@ -102,8 +103,7 @@ def _without_copies(
     for name, sure in faults.copies(X, y, classify).items():
         if sure and not named:
             names.remove(name)
-            said = f"Left out {name!r}: it repeats the target. --inputs can bring it back."
-            notes.append(Note("left out", said))
+            notes.append(Note("left out", f"Left out {name!r}: it repeats the target.{REMEDY}"))
         else:
             said = f"{name!r} repeats the target, or nearly. If it is not known before {y.name!r} "
             said += "is, the scores mean nothing: name the other columns with --inputs."
@@ -124,7 +124,7 @@ def _inputs(
         counter = frame[name].dtype.kind in "iuf" and set(frame[name] - frame.index) in ({0}, {1})
         numbering = counter and not given and len(names) > 1 and not ELAPSED.search(name)
         if reason := NAMES_ROWS if numbering else why_useless(frame[name], ids=not given):
-            remedy = " --inputs can bring it back." if reason == NAMES_ROWS else ""
+            remedy = REMEDY if reason == NAMES_ROWS else ""
             notes.append(Note("left out", f"Left out {name!r}: {reason}.{remedy}"))
         else:
             kept.append(name)

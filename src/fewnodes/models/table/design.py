@@ -22,7 +22,7 @@ from fewnodes.models.trainers.wide import Wide
 
 INPUT_SKEW = 1.0  # the least for which an input's logarithm is tried
 STRONG = 3  # the log evidence that each use of logarithms must gain: odds of 20 to 1
-Option = tuple[bool, list[str]]
+Option = tuple[bool, list[str]]  # whether the target is a logarithm, and the inputs that are
 # Names of quantities that can be negative, even if no training row is.
 SIGNED = re.compile(
     r"(?i)[°º] ?[cf]|[℃℉δ∆]|อุณหภูมิ|温度|(^|[\W_])(temp|temperature|deg ?[cf]|celsius|delta|change"
@@ -60,11 +60,9 @@ def design(
     learner = Learner(Problem.of(encoding, values, scale(target), folds), seed, workers)
     choice = method(learner)
 
-    floor = 0.0 if unsigned and not log else None
     shares, offset = (scale.unit * choice.shares).tolist(), float(scale.origin)
-    model = Model(
-        name, encoding, choice.networks, shares, offset, classes, [], log=log, floor=floor
-    )
+    model = Model(name, encoding, choice.networks, shares, offset, classes, band=[])
+    model.log, model.floor = log, 0.0 if unsigned and not log else None
     sizes = [
         replace(model, encoding=encoding.narrowed(fit.features), networks=[fit.network])
         for fit in choice.sizes
@@ -82,7 +80,7 @@ def design(
 
 
 def _logarithms(frame: pd.DataFrame, y: np.ndarray, unsigned: bool, seed: int) -> Option:
-    """Whether to take the target's, and the inputs of which to, by a wide network's evidence."""
+    """The use of logarithms for which a wide network has the most evidence."""
     numbers = {str(name): as_floats(own) for name, own in frame.items() if holds_numbers(own)}
     names = [name for name, own in numbers.items() if skewed(own, INPUT_SKEW)]
     targets = [False, True] if unsigned and skewed(y) else [False]

@@ -1,6 +1,7 @@
 """Which inputs a model relies on, and how it responds to them."""
 
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ def importance(data: Dataset, test: Assessment) -> pd.Series:
     count = int(np.clip(SHUFFLED_CELLS // data.X.shape[1], *SHUFFLED_ROWS))
     usual, found = [], {name: list[np.ndarray]() for name in data.X}
     for model, rows in test.parts:
-        rows = np.resize(generator.permutation(rows), -(-count * len(rows) // len(test.rows)))
+        rows = np.resize(generator.permutation(rows), ceil(count * len(rows) / len(test.rows)))
         donors = generator.integers(len(data.y), size=len(rows))
         values, others = (model.encoding.read(data.X.iloc[own]) for own in (rows, donors))
         y, known = data.y.iloc[rows].to_numpy(), [column.name for column in model.encoding.columns]

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from fewnodes.jobs.pool import mapped
-from fewnodes.models.table.problem import PRODUCT, Problem
+from fewnodes.models.encoding import PRODUCT
+from fewnodes.models.table.problem import Problem
 from fewnodes.models.trainers.marquardt import SETTLE, marquardt
 from fewnodes.models.trainers.muon import Schedule, muon
 from fewnodes.models.trainers.wide import Wide
@@ -17,7 +19,7 @@ AFFORDABLE = 4e8  # multiply-adds in a step of Levenberg-Marquardt, past which M
 FIRST_BIASES, FIRST_OUTPUTS = 0.6, 0.3  # hidden biases and output weights start this much smaller
 SOFTENING = 0.02  # the share of a class label that is spread over all classes
 EVIDENCE_ROWS = 150  # the most from which a wide network takes its settings
-Family = tuple[list[Network], np.ndarray]
+Family = tuple[list[Network], np.ndarray]  # the networks, and each row's held-out sums
 
 
 @dataclass
@@ -60,11 +62,8 @@ class Learner:
         x, y, size = self.problem.x[:, : starts[0].sizes[0]], self.problem.y, starts[0].parameters
         if size**2 * (len(y) * max(y.shape[1] - 1, 1) + size) <= affordable:
             self.trainers.add("Levenberg-Marquardt with Bayesian regularisation")
-            tasks = [
-                (n, x[own], y[own], steps, None, settle)
-                for n, own in zip(starts, rows, strict=True)
-            ]
-            return mapped(marquardt, tasks, self.workers)
+            tasks = [(start, x[own], y[own]) for start, own in zip(starts, rows, strict=True)]
+            return mapped(partial(marquardt, steps=steps, settle=settle), tasks, self.workers)
         self.trainers.add("minibatch descent (Muon and Adam) with weight decay")
         schedule = _schedule(len(y), robust=starts[0].activation == "relu")
         if self.problem.output == "softmax":  # labels are soon memorised: soften them, stop sooner

@@ -10,9 +10,10 @@ import pandas as pd
 from scipy.optimize import minimize, nnls
 
 from fewnodes.errors import InputError, one_of, whole_number
+from fewnodes.models.encoding import RAMP
 from fewnodes.models.table.growth import grow
 from fewnodes.models.table.learner import AFFORDABLE, Family, Learner
-from fewnodes.models.table.problem import RAMP, Problem
+from fewnodes.models.table.problem import Problem
 from fewnodes.models.table.pruning import Fit
 from fewnodes.network import Network
 

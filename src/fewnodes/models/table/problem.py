@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from fewnodes.criteria import parameter_count, rmse
-from fewnodes.models.encoding import Encoding
+from fewnodes.models.encoding import PLAIN, PRODUCT, RAMP, Encoding
 from fewnodes.models.model import in_chunks, sums
 from fewnodes.models.trainers.gradients import misfit
 from fewnodes.network import UNITS, Network
@@ -15,7 +15,6 @@ Rows = np.ndarray | slice
 ALL = slice(None)
 SAMPLE_ROWS = 4000
 DESIGN_LEVELS = 5  # the most values that a factor of a designed experiment takes
-PLAIN, RAMP, PRODUCT = range(3)  # the kinds of feature, in their order
 
 
 @dataclass(frozen=True)

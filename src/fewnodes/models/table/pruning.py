@@ -8,6 +8,7 @@ import numpy as np
 
 from fewnodes.criteria import parameter_count, rmse
 from fewnodes.models.table.learner import Learner
+from fewnodes.models.trainers.gradients import log_losses
 from fewnodes.models.trainers.marquardt import curvature, flattened
 from fewnodes.network import Network, softmax
 
@@ -36,7 +37,7 @@ class Fit:
         problem, (network, found) = narrow.problem, narrow.best(starts, **how)
         error = problem.error(found)
         if problem.output == "softmax":
-            deviances = -2 * np.log((softmax(found) * problem.y).sum(axis=1) + 1e-300)
+            deviances = 2 * log_losses(softmax(found), problem.y)
         else:
             noise = max(error**2, EXACT)
             deviances = log(noise) + np.maximum((found - problem.y)[:, 0] ** 2, EXACT) / noise

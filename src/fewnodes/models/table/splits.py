@@ -105,7 +105,7 @@ def units(inputs: pd.DataFrame, target: ArrayLike, groups: ArrayLike | None = No
 def _centre(same: np.ndarray) -> np.ndarray:
     """The rows of one much repeated setting. Without its centre, a designed experiment is blind."""
     counts = np.bincount(same)
-    *_, second, first = 0, *np.sort(counts)
+    second, first = np.sort(np.append(counts, 0))[-2:]
     return (same == counts.argmax()) & (first >= max(CENTRE * len(same), 2 * second + 1))
 
 
@@ -177,7 +177,7 @@ def settings(inputs: pd.DataFrame) -> tuple[str, np.ndarray] | None:
     }
     whole = np.sum(list(hashes.values()), axis=0)  # less one column's part, it is the others' hash
     others = {name: pd.factorize(whole - own)[0] for name, own in hashes.items()}
-    sets = {name: labels.max() + 1 for name, labels in others.items()}
+    sets = {name: own.max() + 1 for name, own in others.items()}
     most = RELATED * len(np.unique(whole))
     names = [n for n in sets if LEAST_SETTINGS <= sets[n] <= most]
     if inputs.shape[1] == 2:  # readings of one other input tie by chance

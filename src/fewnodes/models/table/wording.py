@@ -10,6 +10,7 @@ from fewnodes.data.reading import counted, listed
 from fewnodes.models.model import COVERAGE, Model
 from fewnodes.models.notes import alterations
 from fewnodes.models.table.assessment import CHANCE, Assessment
+from fewnodes.models.table.dataset import REMEDY
 from fewnodes.models.table.estimators import NO_HELP, NetworkEstimator
 from fewnodes.models.table.findings import Findings
 from fewnodes.models.table.methods import in_use
@@ -213,13 +214,13 @@ def methods(found: Findings) -> str:
     """A paragraph for the methods section of a paper."""
     data, model, saved = found.data, found.model, found.saved
     columns = saved.encoding.columns
-    logs = [saved.target] * saved.log + [column.name for column in columns if column.log]
+    logs = ([saved.target] if saved.log else []) + [c.name for c in columns if c.log]
     changes = [note.text for note in data.notes if note.kind in ("left out", "dropped", "filled")]
     sentences = [
         f"We modelled {saved.target} from {counted(len(columns), 'input')} "
         f"({listed([column.name for column in columns])}) in {len(data.y):,} rows with fewnodes "
         f"{version('fewnodes')} (method {model.method}, seed {data.seed}).",
-        *(text.removesuffix(" --inputs can bring it back.") for text in changes),
+        *(text.removesuffix(REMEDY) for text in changes),
         "Numbers were standardised, and each level of a text column became an indicator.",
         logs and f"The marginal likelihood favoured the logarithm of {listed(logs)}.",
         f"The final model is {named(model)}, trained on all rows.",

@@ -7,13 +7,18 @@ import numpy as np
 SLOPES = {"tanh": lambda a: 1 - a * a, "relu": lambda a: a > 0}  # from the unit's value
 
 
+def log_losses(chances: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Minus the logarithm of the chance given to each row's class, kept finite. `y` is one-hot."""
+    return -np.log(np.sum(chances * y, axis=1) + 1e-300)
+
+
 def misfit(outputs: np.ndarray, y: np.ndarray, unit: str | None) -> float:
     """Half the squared error or, for a softmax and one-hot `y`, the cross-entropy.
 
     Either way its derivative by the last layer's sums is `outputs - y`.
     """
     if unit == "softmax":
-        return float(-np.log(np.sum(outputs * y, axis=1) + 1e-300).sum())
+        return float(log_losses(outputs, y).sum())
     return float(np.sum((outputs - y) ** 2) / 2)
 
 

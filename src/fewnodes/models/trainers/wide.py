@@ -12,6 +12,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 
+from fewnodes.models.encoding import PLAIN, PRODUCT
 from fewnodes.network import Network
 
 NODES, BIAS_SPREAD, ITERATIONS = 256, 1.5, 20
@@ -33,13 +34,13 @@ class Wide:
     @classmethod
     def random(cls, owners: np.ndarray, kinds: np.ndarray, seed: tuple[int, int]) -> Self:
         """For features of these `kinds`, where `owners` says which columns each one reads."""
-        generator, plain = np.random.default_rng(seed), int((kinds == 0).sum())
+        generator, plain = np.random.default_rng(seed), int((kinds == PLAIN).sum())
         weights = generator.normal(size=(plain, NODES))
-        prior = np.transpose([NOISE, AMPLITUDE, STEEPNESS, *KINDS, *[RELEVANCE] * owners.shape[1]])
-        shared = np.eye(6)[[0, 1, *[2] * plain, *(3 + kinds)]]
-        columns = owners.shape[1]
+        columns, (noise, amplitude, steepness, *of_kind) = owners.shape[1], np.eye(3 + len(KINDS))
+        prior = np.transpose([NOISE, AMPLITUDE, STEEPNESS, *KINDS, *[RELEVANCE] * columns])
+        shared = np.array([noise, amplitude, *[steepness] * plain, *(of_kind[k] for k in kinds)])
         effects = np.hstack([shared, np.vstack([np.zeros((2, columns)), owners[:plain], owners])])
-        counts = np.array([columns, columns, max((kinds == 2).sum(), 1)])[kinds]
+        counts = np.array([columns, columns, max((kinds == PRODUCT).sum(), 1)])[kinds]
         base = -np.log([1, NODES, *[columns] * plain, *counts]) / 2
         return cls(weights, generator.normal(0, BIAS_SPREAD, NODES), effects, base, prior)
 
@@ -77,7 +78,7 @@ class Wide:
         mean, spread = self.prior
         bounds = np.column_stack([mean - FARTHEST * spread, mean + FARTHEST * spread])
         options = {"maxiter": ITERATIONS, "ftol": 2e-4}
-        found = minimize(self.cost, mean, (x, y), "L-BFGS-B", True, bounds=bounds, options=options)
+        found = minimize(self.cost, mean, (x, y), jac=True, bounds=bounds, options=options)
         return found.x, found.fun * len(x)
 
     def networks(self, settings: np.ndarray, x: np.ndarray, y: np.ndarray) -> list[Network]:
