@@ -12,7 +12,7 @@ from fewnodes.data.codes import MANY
 from fewnodes.data.columns import find_column
 from fewnodes.data.reading import DEFAULTS, Note, Options, counted, listed
 from fewnodes.data.tables import parse_table
-from fewnodes.errors import InputError, one_of, whole_number
+from fewnodes.errors import InputError, one_of
 from fewnodes.models.inputs import (
     NAMES_ROWS,
     as_floats,
@@ -29,6 +29,7 @@ from fewnodes.models.times import as_date, as_days
 TASKS = ("auto", "regression", "classification")
 MIN_ROWS = 10
 ELAPSED = re.compile(r"(?i)(^|[\W_])(age|cycle|time|hour|day|week|month|year)s?($|[\W_])")
+REMEDY = " --inputs can bring it back."
 UNTICKED = "(empty)"  # the class of a tick column's empty cells
 
 
@@ -57,8 +58,7 @@ def prepare(
 ) -> Dataset:
     """Read the file `table`, with the options of `fewnodes fit`, and plan how to score a model."""
     one_of("task", task, TASKS)
-    if whole_number("seed", seed, 0) >= 2**32:
-        raise InputError(f"seed must be below 2**32, not {seed}.")
+    splits.check_seed("seed", seed)
     needed = [target, *inputs] if inputs else []
     reading = parse_table(table, [group] if group else [], needed, options)
     frame = with_ticks(reading.annotated())
@@ -103,8 +103,7 @@ def _without_copies(
     for name, sure in faults.copies(X, y, classify).items():
         if sure and not named:
             names.remove(name)
-            said = f"Left out {name!r}: it repeats the target. --inputs can bring it back."
-            notes.append(Note("left out", said))
+            notes.append(Note("left out", f"Left out {name!r}: it repeats the target.{REMEDY}"))
         else:
             said = f"{name!r} repeats the target, or nearly. If it is not known before {y.name!r} "
             said += "is, the scores mean nothing: name the other columns with --inputs."
@@ -125,7 +124,7 @@ def _inputs(
         counter = frame[name].dtype.kind in "iuf" and set(frame[name] - frame.index) in ({0}, {1})
         numbering = counter and not given and len(names) > 1 and not ELAPSED.search(name)
         if reason := NAMES_ROWS if numbering else why_useless(frame[name], ids=not given):
-            remedy = " --inputs can bring it back." if reason == NAMES_ROWS else ""
+            remedy = REMEDY if reason == NAMES_ROWS else ""
             notes.append(Note("left out", f"Left out {name!r}: {reason}.{remedy}"))
         else:
             kept.append(name)

@@ -10,9 +10,10 @@ import pandas as pd
 from scipy.optimize import minimize, nnls
 
 from fewnodes.errors import InputError, one_of, whole_number
+from fewnodes.models.encoding import RAMP
 from fewnodes.models.table.growth import grow
 from fewnodes.models.table.learner import AFFORDABLE, Family, Learner
-from fewnodes.models.table.problem import RAMP, Problem
+from fewnodes.models.table.problem import Problem
 from fewnodes.models.table.pruning import Fit
 from fewnodes.network import Network
 
@@ -160,7 +161,7 @@ METHODS: dict[str, Callable[[Learner], Choice]] = {
 
 def chosen_method(name: str, nodes: int | None) -> Callable[[Learner], Choice]:
     """The method of this `name`, or one network of so many `nodes`."""
-    one_of("method", name, METHODS)
+    name = one_of("method", str(name), METHODS)
     if nodes is None:
         return METHODS[name]
     if name not in ("auto", "bic"):
