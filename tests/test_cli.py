@@ -156,8 +156,9 @@ def test_fit_then_predict(run):
         {"<b>x</b>": x[:, 0], "$a_$": x[:, 1], "=1+1": np.tanh(2 * x[:, 0]) + x[:, 1]}
     )
     table.to_csv("é 1.csv", sep=";", decimal=",", index=False)
-    assert run("fit", "é 1.csv", "--target", "=1+1", "--method", "bic")[0] == 0
+    assert run("fit", "é 1.csv", "--target", "=1+1", "--method", "bic", "--keep-slips")[0] == 0
     [folder] = Path("out").iterdir()
+    assert "drop_slips = False" in (folder / "05_your_table.ipynb").read_text(encoding="utf-8")
     page = self_contained(folder / "report.html")
     assert "&lt;b&gt;x&lt;/b&gt;" in page and "<b>x</b>" not in page
     metrics = pd.read_csv(folder / "metrics.csv").set_index(["model", "split", "metric"])["value"]

@@ -13,6 +13,7 @@ import pytest
 
 from fewnodes.cli import main
 from fewnodes.errors import NotebookFailed
+from fewnodes.models.modelfile import load_model, save_model
 from fewnodes.running import execution
 
 RELEASED = Path(__file__).parent / "fixtures" / "released"
@@ -94,3 +95,10 @@ def test_a_kernel_that_dies_is_one_clear_line(tmp_path, monkeypatch):
     monkeypatch.setattr(execution, "read", lambda _: notebook)
     with pytest.raises(NotebookFailed, match="process that ran 01 died"):
         execution.execute("01", {}, tmp_path)
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    save_model(load_model(RELEASED / "small.json"), "~/model.json")
+    assert (tmp_path / "model.json").exists() and load_model("~/model.json").target == "strength"

@@ -59,6 +59,7 @@ def parser() -> Parser:
     fit("--group", metavar="COLUMN", help="keep rows with the same value on one side of a split")
     fit("--method", choices=["auto", "bic", "doe", "ga"], help="default: auto, the most accurate")
     fit("--task", choices=["auto", "regression", "classification"], help="default: auto")
+    fit("--keep-slips", action="store_false", dest="drop_slips", help="keep far-out values")
     forecast("--lead", **several("DAYS"), dest="leads", type=int, help="days ahead; default: 1")
     forecast("--method", choices=["auto", "bic"], help="default: auto, the most accurate")
     forecast("--known-ahead", **several("COLUMN"), help="inputs whose coming days you will supply")

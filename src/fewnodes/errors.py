@@ -37,7 +37,7 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
 
 def one_of(kind: str, name: str, known: Collection[str]) -> str:
     """`name`, provided that it is among the known ones."""
-    if name not in known:
+    if not isinstance(name, str) or name not in known:
         raise unknown(kind, name, known)
     return name
 

@@ -85,8 +85,9 @@ def _spelt_numbers(
     numbers = cells.parse_numbers(column, "," if commas else ".")
     words = np.flatnonzero(np.isnan(numbers)).tolist()
     from_zero = not re.search(codes.SIGNED, name) if record else codes.is_amount(name)
-    if from_zero and (known or len(words) < len(column)):
-        numbers[[i for i in words if codes.NOTHING.fullmatch(written[i])]] = 0
+    if from_zero and not options.version_1 and (known or len(words) < len(column)):
+        traces = [i for i in words if codes.NOTHING.fullmatch(written[i])]
+        numbers[[i for i in traces if written[i] not in options.missing]] = 0
     odd = [i for i in words if np.isnan(numbers[i]) and cells.kind(column[i]) != "missing"]
     odd = [i for i in odd if written[i] not in options.missing]
     odd = [i for i in odd if not record or re.search(r"\d", column[i])]

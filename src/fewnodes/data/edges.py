@@ -159,6 +159,9 @@ def find_end(sheet: Sheet, profile: Profile, start: int) -> int:
             raise InputError(f"Line {sheet.numbers[i]} totals groups. Delete it and any subtotals.")
         else:  # it is data after all
             end, above = len(sheet), [*above, row]
+            if "sum" in _statistics(row) and row[0]:
+                said = f"Read line {sheet.numbers[i]} as data, as it is not the sum of those above."
+                sheet.note("assumed", f"{said} If it is a total, delete it.")
     return end
 
 

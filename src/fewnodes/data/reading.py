@@ -8,13 +8,16 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 
 from fewnodes.data.cells import name_key
+from fewnodes.errors import whole_number
 
 Names = str | Iterable[str]
 FOR_FILES = ("sheet", "header_line", "missing", "encoding")  # the options that a user may give
 FOR_RECORDS = ("date", "date_order", "daily_mean", "daily_sum", "year_start", *FOR_FILES)
 
 
-def as_list(names: Names) -> list[str]:
+def as_list(names: Names | None) -> list[str]:
+    if names is None:
+        return []
     return [str(names)] if isinstance(names, str | int | float) else list(map(str, names))
 
 
@@ -47,12 +50,16 @@ class Options:
     daily_mean: Names = ()
     daily_sum: Names = ()
     year_start: int = 0
-    version_1: bool = False  # read as such a model learnt: listed codes, and 10% in a cell as 0.1
+    version_1: bool = False  # read as the first release did, for a model that it trained
     rules: dict[str, Rule] | None = None  # by `name_key`
 
     def __post_init__(self) -> None:
         for name in ("missing", "date", "daily_mean", "daily_sum"):
             object.__setattr__(self, name, as_list(getattr(self, name)))
+        if self.header_line is not None:
+            whole_number("--header-line", self.header_line, least=0)
+        for name in ("sheet", "encoding", "date_order"):
+            object.__setattr__(self, name, str(getattr(self, name) or ""))
 
     def rule(self, name: str) -> Rule | None:
         return (self.rules or {}).get(name_key(name))

@@ -37,12 +37,13 @@ def move_all(moves: list[tuple[Path, Path]]) -> None:
 
 def write_bytes(path: str | Path, content: bytes) -> None:
     """Write a whole file or, on any failure, leave the old one as it was."""
-    with writing_to(path), drafting(Path(path).parent / f".{uuid.uuid4().hex[:12]}") as draft:
+    path = Path(path).expanduser()
+    with writing_to(path), drafting(path.parent / f".{uuid.uuid4().hex[:12]}") as draft:
         with (draft / "file").open("wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        move_all([(draft / "file", Path(path))])
+        move_all([(draft / "file", path)])
 
 
 def write_text(path: str | Path, text: str) -> None:

@@ -36,7 +36,7 @@ def digest(*parts: Any) -> str:
 
 def _records(path: str | Path) -> Iterator[dict]:
     """Each line of a file. One that a kill cut short is passed over."""
-    with Path(path).open("rb") as lines:
+    with Path(path).expanduser().open("rb") as lines:
         for number, line in enumerate(lines, start=1):
             try:
                 record = json.loads(line)
@@ -72,7 +72,9 @@ class Journal:
         self.saved: dict[str, Any] = {}
         self.notes: list[dict] = []
         self.names: dict[int, Any] = {}
-        self.path = Path(folder) / f"{label}-{digest(*identity)}.jsonl" if folder else None
+        self.path: Path | None = None
+        if folder:
+            self.path = Path(folder).expanduser() / f"{label}-{digest(*identity)}.jsonl"
         if self.path and self.path.exists():
             self.saved = {json.dumps(task): result for task, result in read_journal(self.path)}
             self.notes = [record for record in _records(self.path) if "search" in record]

@@ -46,7 +46,7 @@ def load_model(path: str | Path) -> Model | RiverModel:
     ['prediction', 'lower', 'upper', 'outside', 'filled']
     """
     try:
-        with Path(path).open("rb") as file:
+        with Path(path).expanduser().open("rb") as file:
             data = file.read(MAX_BYTES)  # anything longer is cut short, and so fails to parse
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Give a model.json.") from None

@@ -40,7 +40,8 @@ MOST_COMBINATIONS = 10_000
 def replicate(
     notebooks: list[str], full: bool, p: list, vary: Any = (), out: str = "", **options: Any
 ) -> None:
-    folder, given = Path(out or ("out/full" if full else "out")), dict(p) | options
+    folder = Path(out or ("out/full" if full else "out")).expanduser()
+    given = dict(p) | options
     if twice := [n for n, *_ in vary if n in given or [v[0] for v in vary].count(n) > 1]:
         raise InputError(f"{twice[0]} is set twice. Give all its values after one --vary.")
     varied = {name: values for name, *values in vary}
@@ -118,9 +119,9 @@ def _model(
     kernel: Any, notebook: str, files: list[str], target: str, out: str = "", **given: Any
 ) -> None:
     for file in files:
-        if not Path(file).is_file():
+        if not Path(file).expanduser().is_file():
             raise InputError(f"There is no file {file!r}. Check its name and folder.")
-    folder = Path(out) if out else _default_folder(Path(files[0]).stem, target)
+    folder = Path(out).expanduser() if out else _default_folder(Path(files[0]).stem, target)
     _report({notebook: given | {"target": target}}, folder, target, kernel)
     print(f"Model:  {folder / 'model.json'}")
 

@@ -73,7 +73,7 @@ class Search:
         fingerprint: Any = None,
         **options: Any,
     ) -> None:
-        self.method, kind = method, METHODS[one_of("method", str(method), METHODS)]
+        self.method, kind = method, METHODS[one_of("method", method, METHODS)]
         for name in options:
             one_of(f"option of {method}", name, [option.name for option in fields(kind)])
         space, seed = Space(factors), whole_number("seed", seed, least=0)

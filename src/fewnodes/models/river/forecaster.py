@@ -129,7 +129,7 @@ class Forecaster:
         if not np.isfinite(thresholds).all():
             raise InputError(f"Each threshold must be a finite number, not {self.thresholds!r}.")
         return Settings(
-            small=one_of("method", str(self.method), ("auto", "bic")) == "bic" or single,
+            small=one_of("method", self.method, ("auto", "bic")) == "bic" or single,
             nodes=sizes[0] if single else None,
             widths=WIDTHS if single else sizes,
             members=max(members, 2),
