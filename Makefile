@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 RESULTS := docs/results
-PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadscope
+# The workers fill the cores, so BLAS threads would only wait on one another.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadscope
 EXECUTE := $(BIN)/jupyter nbconvert --execute --inplace --ExecutePreprocessor.record_timing=False
 
 .PHONY: replicate test quick lint lab bench notebooks results findings lock

@@ -45,6 +45,7 @@ def test_a_search_restarted_at_every_step_equals_the_loop(method, tmp_path):
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.slow
 def test_an_extension_repeats_no_call(method, tmp_path):
     def stored(budget):
         return search(score, FACTORS, method, budget, store=tmp_path, fingerprint=1).trials

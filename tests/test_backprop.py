@@ -198,6 +198,7 @@ for method in "lean", "doe", "ga":
 """
 
 
+@pytest.mark.slow
 def test_bits_do_not_depend_on_the_instruction_set(python, tmp_path):
     from llvmlite.binding import get_host_cpu_features
 
@@ -213,6 +214,7 @@ def test_bits_do_not_depend_on_the_instruction_set(python, tmp_path):
     assert python(CHAOS, NUMBA_CACHE_DIR=str(tmp_path), **avx2) == python(CHAOS, **native)
 
 
+@pytest.mark.slow
 def test_the_same_source_runs_uncompiled(python):
     code = """
 import numpy as np
@@ -227,6 +229,7 @@ for sizes, momentum in ([3, 3, 2], 0.5), ([3, 21, 19, 2], 0):
 
 
 @pytest.mark.parametrize("has_home", [True, False])
+@pytest.mark.slow
 def test_a_read_only_package_trains_and_caches_if_it_can(has_home, python, tmp_path):
     package = tmp_path / "site" / "fewnodes"
     shutil.copytree(Path(fewnodes.__file__).parent, package, ignore=shutil.ignore_patterns("__py*"))

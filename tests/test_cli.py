@@ -39,6 +39,7 @@ def self_contained(path):
 SMALL = ["-p", "epochs", 1, "-p", "cycles", 3, "-p", "replicates", 2]
 
 
+@pytest.mark.slow
 def test_your_table_through_paper_2_with_labels_that_follow_the_parameters(run):
     x = np.random.default_rng(0).uniform(-2, 2, (40, 2))
     table = pd.DataFrame({"a": x[:, 0], "kiln": ["gas", "oil"] * 20, "<b>y</b>": x.prod(axis=1)})
@@ -58,6 +59,7 @@ def test_your_table_through_paper_2_with_labels_that_follow_the_parameters(run):
     assert not re.search("GA 162|tenth|MPa|<b>y", re.sub('base64,[^"]*', "", page))
 
 
+@pytest.mark.slow
 def test_a_sweep_of_your_record_through_paper_1(run):
     shipped.load("juniata")[:400].rename(columns={"discharge": "Q"}).to_csv("river.csv")
     own = ["-p", "data", "river.csv", "-p", "target", "q", "-p", "seeds", 2, "-p", "epochs", 30]
@@ -81,6 +83,7 @@ def test_a_record_with_more_columns_than_inputs_is_refused(run):
     assert status == 1 and "Set inputs to some of ['rainfall', 'a', 'b', 'c']" in err
 
 
+@pytest.mark.slow
 def test_the_report_opens_on_the_findings(run):
     status, out, _ = run("replicate", "00", "01")
     page = self_contained("out/report.html")
@@ -125,6 +128,7 @@ def test_a_mistake_gets_one_line(run, arguments, message):
     assert (status, out, err.count("\n")) == (1, "", 1) and message in err
 
 
+@pytest.mark.slow
 def test_a_failing_notebook_is_kept_and_earlier_results_stay_whole(run):
     Path("out").mkdir()
     Path("out/report.html").write_text("earlier")
@@ -140,6 +144,7 @@ def test_a_second_run_into_one_folder_is_refused(run):
     assert status == 1 and "Another run" in err
 
 
+@pytest.mark.slow
 def test_plain_papermill_refuses_a_misspelt_parameter(tmp_path):
     notebook = ROOT / "notebooks" / "01_backpropagation.ipynb"
     command = [sys.executable, "-m", "papermill", notebook, tmp_path / "a.ipynb", "-p", "sede", "1"]
@@ -150,6 +155,7 @@ def test_plain_papermill_refuses_a_misspelt_parameter(tmp_path):
     assert done.returncode != 0 and "Did you mean 'seed'" in done.stderr
 
 
+@pytest.mark.slow
 def test_fit_then_predict(run):
     x = np.random.default_rng(0).uniform(-2, 2, (80, 2))
     table = pd.DataFrame(
@@ -169,6 +175,7 @@ def test_fit_then_predict(run):
     np.testing.assert_allclose(predicted["prediction"], table["=1+1"], atol=0.1)
 
 
+@pytest.mark.slow
 def test_forecast_then_predict(run):
     record = shipped.load("juniata")[:"1986-12-31"]
     record["discharge"].to_csv("flow.csv")
@@ -190,6 +197,7 @@ def test_help_loads_no_heavy_library(python):
     assert not {"numpy", "pandas", "numba", "papermill"} & set(python(code).split())
 
 
+@pytest.mark.slow
 def test_a_wheel_runs_on_its_own(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)

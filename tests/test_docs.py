@@ -22,6 +22,7 @@ def blocks(page, language):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES.args[1] if blocks(p, "python")], ids=lambda page: page.name
 )
+@pytest.mark.slow
 def test_python_examples_print_what_their_comments_say(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     program, printed = "\n".join(blocks(page, "python")), []

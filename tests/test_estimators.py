@@ -24,6 +24,7 @@ def table(rows=120, noise=0.1, seed=0):
 
 
 @parametrize_with_checks([NetworkRegressor(n_jobs=1), NetworkClassifier(n_jobs=1)])
+@pytest.mark.slow
 def test_scikit_learn_checks(estimator, check, monkeypatch):
     monkeypatch.setattr("fewnodes.models.table.estimators.FOLDS", 2)  # the same code, sooner
     check(estimator)

@@ -43,6 +43,7 @@ def fitted():
     return fit(RIVER, target="Discharge", **FULL)
 
 
+@pytest.mark.slow
 def test_altering_the_future_changes_no_earlier_forecast(fitted):
     for day in (fitted.test_from_, pd.Timestamp("1989-07-01")):
         altered = RIVER.copy()
@@ -236,6 +237,7 @@ def test_useless_columns_are_left_out():
 
 @pytest.mark.parametrize("settings", [{}, {"method": "bic"}, {"known_ahead": "rainfall"}], ids=str)
 @pytest.mark.parametrize(("lead", "days"), [(1, 150), (7, 150), (21, 150), (22, 151), (30, 191)])
+@pytest.mark.slow
 def test_the_documented_least_record_is_the_real_one(lead, days, settings):
     with pytest.raises(InputError, match="Too few"):
         fit(RIVER[: days - 1], leads=lead, **settings)

@@ -30,8 +30,11 @@ def imports(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
+IMPORTS = {path.as_posix(): list(imports(path)) for path in SOURCES}
+
+
 def importers(*prefixes):
-    return {p.as_posix() for p in SOURCES if any(n.startswith(prefixes) for n in imports(p))}
+    return {path for path, names in IMPORTS.items() if any(n.startswith(prefixes) for n in names)}
 
 
 @pytest.mark.parametrize("name", ORDER)

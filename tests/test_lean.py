@@ -54,6 +54,7 @@ def test_without_noise_it_recommends_the_best_run_however_rough_the_scores(seed)
 
 
 @pytest.mark.parametrize(("noise", "best"), [(0, 0.6), (0.01, 0.6), (0.1, 0.3)])
+@pytest.mark.slow
 def test_only_enough_noise_overrules_a_lucky_run(noise, best):
     x = np.linspace(0, 1, 41)
     scores = (x - 0.3) ** 2 + 0.03 * (-1) ** np.arange(41)

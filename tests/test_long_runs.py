@@ -95,6 +95,7 @@ table(store={store!r}, progress=progress, workers=2)
 
 
 @pytest.mark.parametrize("how", [pytest.param("interrupt", marks=SIGNALS), "kill"])
+@pytest.mark.slow
 def test_a_stopped_search_resumes_to_the_same_table(how, tmp_path, trainings):
     code = SEARCH.format(here=str(Path(__file__).parent), store=str(tmp_path))
     with subprocess.Popen([sys.executable, "-c", LISTEN + code], stdout=subprocess.PIPE) as process:
@@ -108,6 +109,7 @@ def test_a_stopped_search_resumes_to_the_same_table(how, tmp_path, trainings):
 
 @SIGNALS
 @pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.slow
 def test_ctrl_c_ends_a_training_that_would_take_days(workers):
     code = f"""
 from fewnodes import Network, backprop
@@ -128,11 +130,13 @@ backprop(networks, [0, 1] * 500, [0, 1] * 500, epochs=10**9, tolerance=0, worker
         process.kill()
 
 
+@pytest.mark.slow
 def test_any_executor_gives_the_same_table():
     with ProcessPoolExecutor(2, get_context("spawn")) as processes:
         assert table(executor=processes) == table()
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_results_even_when_a_worker_is_killed():
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with (
@@ -157,6 +161,7 @@ def test_a_cluster_gives_the_same_results_even_when_a_worker_is_killed():
 
 
 @pytest.mark.parametrize("lost", ["scheduler", "last worker"])
+@pytest.mark.slow
 def test_a_lost_cluster_is_one_clear_line_and_the_run_resumes(lost, tmp_path, monkeypatch):
     monkeypatch.setattr("fewnodes.jobs.pool.PATIENCE", 0.1)
     options = {
@@ -191,6 +196,7 @@ def test_a_wrongly_edited_score_is_refused_by_its_line(score, tmp_path):
         read_trials(tmp_path / "edited.jsonl")
 
 
+@pytest.mark.slow
 def test_the_data_travel_to_the_cluster_once(monkeypatch):
     sent = []
     monkeypatch.setattr(

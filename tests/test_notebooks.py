@@ -28,6 +28,7 @@ def tags(cell):
         ("plots/diagrams.py", "[left[i], right[k]]", "[left[i], 0]", "01_backpropagation"),
     ],
 )
+@pytest.mark.slow
 def test_a_changed_library_fails_a_notebook(file, old, new, notebook, tmp_path):
     package = shutil.copytree(ROOT / "src" / "fewnodes", tmp_path / "fewnodes")
     for folder, name in {"notebooks": "notebooks", "docs/results": "results"}.items():

@@ -25,6 +25,7 @@ from fewnodes.running.notebook import NOTEBOOKS, SHIPPED
         (2, "part == 'three layers' and seed == 3"),
     ],
 )
+@pytest.mark.slow
 def test_missing_rows_are_recomputed_to_the_bit(paper, sample, tmp_path):
     name = study.FILES[paper]
     header, *lines = (SHIPPED / name).read_text().splitlines(keepends=True)

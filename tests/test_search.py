@@ -64,6 +64,7 @@ def test_every_method_spends_the_papers_budget_exactly(options):
 
 
 @pytest.mark.parametrize("seed", range(24))
+@pytest.mark.slow
 def test_any_search_keeps_to_its_budget_and_bounds(seed):
     generator = np.random.default_rng(seed)
     lows = generator.integers(-9, 9, generator.integers(1, 16)).tolist()

@@ -50,6 +50,7 @@ def file(tmp_path):
 
 
 @pytest.mark.parametrize("method", ["auto", "bic", "doe"])
+@pytest.mark.slow
 def test_test_rows_influence_nothing(file, method):
     frame = table(50)
     data = prepare(file(frame), "y")
