@@ -40,6 +40,12 @@ def test_missing_rows_are_recomputed_to_the_bit(paper, sample, tmp_path):
     assert (tmp_path / name).read_bytes() == (SHIPPED / name).read_bytes()
 
 
+def test_the_baselines_are_shipped_and_follow_from_the_rivers(tmp_path, monkeypatch):
+    recomputed = study.baselines(tmp_path)
+    monkeypatch.setattr(study, "experiment", lambda _: pytest.fail("a river was needed"))
+    pd.testing.assert_frame_equal(study.baselines(SHIPPED), recomputed, rtol=1e-9)
+
+
 def test_a_row_that_differs_in_its_last_bit_does_not_match():
     rows = study.ledger(1, SHIPPED).finished().head(3).copy()
     rows.loc[0, "sse2"] = np.nextafter(rows.loc[0, "sse2"], 9)

@@ -142,6 +142,15 @@ def ledger(paper: int, folder: str | Path) -> Ledger:
     return Ledger(plan(paper), Path(folder, FILES[paper]))
 
 
+def baselines(folder: str | Path) -> pd.DataFrame:
+    """Simple forecasts' errors for each window. They are stored, as not every river is shipped."""
+    windows = plan(1).query("part == 'base' and seed == 0").reset_index(drop=True)
+    kept = Ledger(windows, Path(folder, "paper1_baselines.csv"))
+    if missing := kept.missing():
+        kept.add([run | experiment(run).baselines() for run in missing])
+    return kept.rows()
+
+
 def computed(paper: int, runs: list[dict], resources: Resources) -> Iterator[list[dict]]:
     """The rows of these planned runs, a few at a time, as they finish."""
     return _computed1(runs, resources) if paper == 1 else _computed2(runs, resources)

@@ -16,6 +16,7 @@ from jupyter_core.utils import ensure_event_loop, run_sync
 from fewnodes.jobs.progress import WATCHED
 
 INLINE = "module://matplotlib_inline.backend_inline"  # draws into the notebook
+QUIET = ["--log-level=ERROR", "--HistoryManager.hist_file=:memory:"]
 LONGEST_TMPDIR = 70  # bytes. A socket's whole path may have only 103 on macOS.
 # Libraries import these if they can. They take over a second, and a report uses none of them.
 UNUSED = ("rfc3987_syntax", "debugpy", "jedi")
@@ -43,7 +44,7 @@ def started() -> Iterator[AsyncKernelManager]:
         elif zmq.has("curve"):
             kernel.transport_encryption = "auto"
         try:
-            run_sync(kernel.start_kernel)(extra_arguments=["--HistoryManager.hist_file=:memory:"])
+            run_sync(kernel.start_kernel)(extra_arguments=QUIET)
             yield kernel
         finally:
             if kernel.has_kernel:
