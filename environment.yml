@@ -12,6 +12,7 @@ dependencies:
   - deap
   - papermill
   - pytest
+  - pytest-xdist
   - nbval
   - numba>=0.61
   - scikit-learn>=1.6
