@@ -2,9 +2,12 @@ import os
 import subprocess
 import sys
 
+import matplotlib
 import pytest
 
 from fewnodes import load_model
+
+matplotlib.use("agg")  # a desktop would otherwise get a window for each figure
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import copy
 import doctest
 import shutil
+import sys
 from decimal import Decimal, getcontext
 from pathlib import Path
 
@@ -231,6 +232,8 @@ for sizes, momentum in ([3, 3, 2], 0.5), ([3, 21, 19, 2], 0):
 @pytest.mark.parametrize("has_home", [True, False])
 @pytest.mark.slow
 def test_a_read_only_package_trains_and_caches_if_it_can(has_home, python, tmp_path):
+    if sys.platform == "win32" and not has_home:
+        pytest.skip("no variable moves the cache folder of Windows")
     package = tmp_path / "site" / "fewnodes"
     shutil.copytree(Path(fewnodes.__file__).parent, package, ignore=shutil.ignore_patterns("__py*"))
     (package / "training" / "__pycache__").touch()  # a file in its place stops even root

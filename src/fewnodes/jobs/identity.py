@@ -20,6 +20,9 @@ from joblib.hashing import NumpyHasher
 from fewnodes.errors import InputError
 
 LIBRARIES = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]))
+# What Python keeps in a class for its own use.
+BOOKKEEPING = {"__dict__", "__weakref__", "__slotnames__", "__firstlineno__", "_abc_impl"}
+BOOKKEEPING |= {"__annotate_func__", "__annotations_cache__"}
 SHARED_GENERATORS = vars(random)["_inst"], np.random.mtrand._rand  # seeded anew in every process
 
 
@@ -75,8 +78,7 @@ def _contents(thing: Any) -> Any:
                 vars(thing),
             )
         case type() if _is_users(thing.__module__):
-            skipped = ("__dict__", "__weakref__", "__slotnames__", "__firstlineno__", "_abc_impl")
-            return thing.__bases__, {k: v for k, v in vars(thing).items() if k not in skipped}
+            return thing.__bases__, {k: v for k, v in vars(thing).items() if k not in BOOKKEEPING}
         case ModuleType():
             own = vars(thing) if _is_users(thing.__name__) else {}
             return thing.__name__, {k: v for k, v in own.items() if not k.startswith("__")}

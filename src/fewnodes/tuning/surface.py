@@ -39,7 +39,7 @@ class Surface:
         self.prior, self.doubt = np.transpose([*(BOWL if bowl else ANY_SHAPE), *[LENGTH] * width])
         bounds = [(-14, 6)] * len(self.prior)
         fit = minimize(self._cost, self.prior, jac=True, bounds=bounds, options={"maxfun": 20})
-        self.cost = self._cost(fit.x.round(2))[0]  # on a grid, so the last bit changes no design
+        self.cost = self._cost(fit.x.round(2))[0]  # on a grid, so the last bit seldom matters
 
     def _quadratic(self, products: np.ndarray, of_squares: np.ndarray) -> np.ndarray:
         """A bowl expects each factor's own slope and curve to outweigh the interactions."""

@@ -111,6 +111,8 @@ def _centre(same: np.ndarray) -> np.ndarray:
 
 def codes(frame: pd.DataFrame) -> np.ndarray:
     """A number for each row, the same for equal rows."""
+    if frame.columns.empty:
+        return np.zeros(len(frame), int)
     return pd.factorize(pd.util.hash_pandas_object(frame, index=False))[0]
 
 
