@@ -3,6 +3,7 @@
 Times include starting Python. Memory is the peak over all of a job's processes together.
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -43,28 +44,56 @@ def write_inputs(rows):
     pd.DataFrame({"rain": rain, "flow": flow}).round(3).to_csv("river.csv")
 
 
-def jobs():
-    """Each job's name, and the arguments to Python that run it."""
-    features = {
-        "fit": (
-            "X = read_table('table.csv'); y = X.pop('y'); NetworkRegressor().fit(X, y)",
-            ("table.csv", "y"),
-            ("05_your_table", "{table: table.csv, target: 'y'}"),
-        ),
-        "forecast": (
-            "Forecaster('flow').fit(read_record('river.csv'))",
-            ("river.csv", "flow"),
-            ("06_your_river", "{records: [river.csv], target: flow}"),
-        ),
-    }
-    for name, (code, (file, target), (notebook, parameters)) in features.items():
-        imports = ", ".join(word for word in fewnodes.__all__ if f"{word}(" in code)
-        yield f"{name}, Python", ("-c", f"from fewnodes import {imports}; {code}")
-        yield f"{name}, command", ("-m", "fewnodes", name, file, "--target", target, "--out", name)
-        path = NOTEBOOKS / f"{notebook}.ipynb"
-        yield f"{name}, notebook", ("-m", "papermill", path, "run.ipynb", "-y", parameters)
-        yield f"predict after {name}", ("-m", "fewnodes", "predict", f"{name}/model.json", file)
+FIT = "X = read_table('table.csv'); y = X.pop('y'); NetworkRegressor().fit(X, y)"
+FORECAST = "Forecaster('flow').fit(read_record('river.csv'))"
+PREDICT = "load_model('fit/model.json').predict(read_table('table.csv'))"
+GROW = "r = read_record('river.csv'); r /= r.max(); grow(r[:-1], r.flow[1:], epochs=500)"
+SEARCH = (
+    "X = read_table('table.csv'); y = X.pop('y') / 3; "
+    "search(TrainingError(X, y, epochs=1), network_factors(), 'doe', 1620)"
+)
+PAPER_1 = {"data": "river.csv", "target": "flow", "epochs": 500}
+PAPER_2 = {"data": "table.csv", "target": "y", "epochs": 1}
 
+
+def python(code):
+    names = ", ".join(name for name in fewnodes.__all__ if f"{name}(" in code)
+    return "-c", f"from fewnodes import {names}; {code}"
+
+
+def command(line):
+    return "-m", "fewnodes", *line.split()
+
+
+def notebook(number, **parameters):
+    [path] = NOTEBOOKS.glob(f"{number}_*.ipynb")
+    return "-m", "papermill", path, "run.ipynb", "-y", json.dumps(parameters)
+
+
+def replicate(number, parameters):
+    given = " ".join(f"-p {name} {value}" for name, value in parameters.items())
+    return command(f"replicate {number} {given}")
+
+
+JOBS = {
+    "fit, Python": python(FIT),
+    "fit, command": command("fit table.csv --target y --out fit"),
+    "fit, notebook": notebook("05", table="table.csv", target="y"),
+    "predict, Python": python(PREDICT),
+    "predict, command": command("predict fit/model.json table.csv"),
+    "forecast, Python": python(FORECAST),
+    "forecast, command": command("forecast river.csv --target flow --out forecast"),
+    "forecast, notebook": notebook("06", records=["river.csv"], target="flow"),
+    "predict every day, command": command("predict forecast/model.json river.csv"),
+    "one small network, command": command("forecast river.csv --target flow --nodes 3 --out small"),
+    "equation, command": command("equation small/model.json --as c"),
+    "paper 1, Python": python(GROW),
+    "paper 1, command": replicate("02", PAPER_1),
+    "paper 1, notebook": notebook("02", **PAPER_1),
+    "paper 2, Python": python(SEARCH),
+    "paper 2, command": replicate("03", PAPER_2),
+    "paper 2, notebook": notebook("03", **PAPER_2),
+}
 
 if __name__ == "__main__":
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -73,5 +102,5 @@ if __name__ == "__main__":
         for rows in (1000, 10_000):
             write_inputs(rows)
             label = f"{rows} rows, {int(1.3 * rows)} days"
-            table[label] = {name: measure(*arguments) for name, arguments in jobs()}
+            table[label] = {name: measure(*arguments) for name, arguments in JOBS.items()}
     print(pd.DataFrame(table).to_string())

@@ -1,5 +1,6 @@
 """The Python process in which a notebook runs. This module is light, so that it can start early."""
 
+import atexit
 import gc
 import os
 import sys
@@ -23,8 +24,9 @@ UNUSED = ("rfc3987_syntax", "debugpy", "jedi")
 
 
 def hasten() -> None:
-    """Make a command's process, or its kernel, quicker to start."""
+    """Make a command's process, or its kernel, quicker to start and to end."""
     gc.set_threshold(100_000)  # imports make many objects and little garbage
+    atexit.register(gc.freeze)  # nor is it worth collecting them at the end
     for name in UNUSED:
         sys.modules.setdefault(name, None)  # type: ignore[arg-type]
 

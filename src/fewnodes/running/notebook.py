@@ -77,6 +77,7 @@ def write_table(frame: pd.DataFrame) -> None:
 def show(figure: "Figure", out: str = "", name: str = "", caption: str = "") -> None:
     """Display a figure and, if a folder is given, save it there as figures/NAME.png and .svg."""
     import matplotlib.pyplot as plt
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
 
     from fewnodes.plots.fonts import find_fonts
 
@@ -84,7 +85,8 @@ def show(figure: "Figure", out: str = "", name: str = "", caption: str = "") -> 
         print("No installed font has every letter in a figure's labels.", file=sys.stderr)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(image := io.BytesIO(), format="png", metadata={"Software": None})
+        figure.set_dpi(plt.rcParams["savefig.dpi"])  # savefig would draw the figure twice
+        FigureCanvasAgg(figure).print_png(image := io.BytesIO(), metadata={"Software": None})
         if out:
             figure.savefig(drawing := io.BytesIO(), format="svg", metadata={"Date": None})
             write_bytes(Path(out, "figures", f"{name}.png"), image.getvalue())
