@@ -1,5 +1,6 @@
 """Saving, resuming, stopping, and training on other processes."""
 
+import logging
 import signal
 import socket
 import subprocess
@@ -14,6 +15,7 @@ import dask
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
+from distributed.comm import CommClosedError
 
 from fewnodes import (
     InputError,
@@ -184,6 +186,10 @@ def test_a_lost_cluster_is_one_clear_line_and_the_run_resumes(lost, tmp_path, mo
 
         with pytest.raises(ConnectionError, match=f"{lost} was lost"):
             table(executor=client, progress=stop_midway, store=tmp_path)
+    for name in ("distributed.batched", "tornado.application"):  # only a race makes them log this
+        for error, shown in [(CommClosedError(), False), (KeyError(), True)]:
+            record = logging.makeLogRecord({"exc_info": (type(error), error, None)})
+            assert bool(logging.getLogger(name).filter(record)) == shown
     assert 20 <= len(read_trials(next(tmp_path.iterdir()))) < 162
     assert table(store=tmp_path) == table()
 
@@ -194,6 +200,39 @@ def test_a_wrongly_edited_score_is_refused_by_its_line(score, tmp_path):
     (tmp_path / "edited.jsonl").write_text(text.replace("1.5", score))
     with pytest.raises(InputError, match=r"Line \d of .* is damaged"):
         read_trials(tmp_path / "edited.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("7.0}", "[7.0]}"),
+        ("7.0}", "{}}"),
+        ("7.0}", "8.0} # corrected"),
+        ('"task": [', '"task": [1, '),
+        ('"version": 1', '"version": "1"'),
+        ("[3]", "[0]"),
+    ],
+)
+def test_a_search_refuses_its_wrongly_edited_file(old, new, tmp_path):
+    def run():
+        return search(lambda *_: 7, {"x": (0, 9)}, "random", 3, store=tmp_path, fingerprint=1)
+
+    run()
+    [file] = tmp_path.iterdir()
+    file.write_text(file.read_text().replace(old, new, 1))
+    for opened in (run, lambda: read_trials(file)):
+        with pytest.raises(InputError, match=r"Line \d of .* is damaged"):
+            opened()
+
+
+def test_a_score_edited_to_infinity_is_a_failure_and_a_zeroed_tail_is_passed_over(tmp_path):
+    def run():
+        return search(lambda *_: 7, {"x": (0, 9)}, "random", 3, store=tmp_path, fingerprint=1)
+
+    run()
+    [file] = tmp_path.iterdir()
+    file.write_text(file.read_text().replace("7.0}", "-Infinity}", 1) + "\0" * 9)
+    assert run().failures == 1
 
 
 @pytest.mark.slow

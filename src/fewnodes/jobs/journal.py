@@ -34,41 +34,53 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, default=spelled).encode()).hexdigest()[:24]
 
 
-def _records(path: str | Path) -> Iterator[dict]:
-    """Each line of a file. One that a kill cut short is passed over."""
+def _is_whole(line: bytes) -> bool:
+    """Whether a line that is not JSON was edited, rather than cut short or lost in a power cut."""
+    closed = line.count(b"{") == line.count(b"}") > 0
+    return closed and (line.rstrip().endswith(b"}") or b"\0" not in line)
+
+
+def _records(path: str | Path, scores: bool) -> Iterator[dict]:
+    """Each line of a file, except one that a kill cut short. A search's results are `scores`."""
     with Path(path).expanduser().open("rb") as lines:
         for number, line in enumerate(lines, start=1):
             try:
                 record = json.loads(line)
             except ValueError:
-                if line.rstrip().endswith(b"}") and line.count(b"{") == line.count(b"}"):
-                    record = None  # it is whole, so it was edited
-                else:
+                if not _is_whole(line):
                     continue
+                record = None
             match record:
-                case {"version": version} if version != VERSION:
+                case {"version": int(version)} if version != VERSION:
                     raise InputError(f"{path} has format {version}: upgrade fewnodes to read it.")
-                case {"task": list(), "result": None | int() | float() | list() | dict()}:
+                case {"task": [dict(), int()], "result": None | int() | float()}:
                     yield record
-                case {"search": str(), "budgets": [*stages], "asked": _} if all(
-                    type(n) is int for n in stages
+                case {"task": list(), "result": None | int() | float() | list() | dict()} if (
+                    not scores
                 ):
                     yield record
-                case {"version": _}:
+                case {"search": str(), "budgets": [*stages], "asked": _} if all(
+                    type(n) is int and n > 0 for n in stages
+                ):
+                    yield record
+                case {"version": int()}:
                     pass
                 case _:
                     raise InputError(f"Line {number} of {path} is damaged. Mend it or delete it.")
 
 
-def read_journal(path: str | Path) -> Iterator[tuple[Any, Any]]:
-    """Each saved task with its result."""
-    return ((record["task"], record["result"]) for record in _records(path) if "task" in record)
+def read_journal(path: str | Path, scores: bool = True) -> Iterator[tuple[Any, Any]]:
+    """Each saved task with its result: by default a search's design and seed, with its score."""
+    records = _records(path, scores)
+    return ((record["task"], record["result"]) for record in records if "task" in record)
 
 
 class Journal:
     """The results of tasks that were run before. Without a folder it saves nothing."""
 
-    def __init__(self, folder: str | Path | None, label: str, *identity: Any) -> None:
+    def __init__(
+        self, folder: str | Path | None, label: str, *identity: Any, scores: bool = False
+    ) -> None:
         self.saved: dict[str, Any] = {}
         self.notes: list[dict] = []
         self.names: dict[int, Any] = {}
@@ -76,8 +88,9 @@ class Journal:
         if folder:
             self.path = Path(folder).expanduser() / f"{label}-{digest(*identity)}.jsonl"
         if self.path and self.path.exists():
-            self.saved = {json.dumps(task): result for task, result in read_journal(self.path)}
-            self.notes = [record for record in _records(self.path) if "search" in record]
+            saved = read_journal(self.path, scores)
+            self.saved = {json.dumps(task): result for task, result in saved}
+            self.notes = [record for record in _records(self.path, scores) if "search" in record]
 
     def known(self, tasks: Mapping[int, tuple]) -> dict[int, Any]:
         """The saved results of those numbered tasks that have one."""

@@ -1,5 +1,6 @@
 """Run tasks on threads, on a Dask cluster or on any executor, through one loop."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -31,6 +32,8 @@ def connect(address: str, timeout: float = 5) -> Any:
         from distributed import Client
     except ImportError:
         raise InputError('A scheduler needs Dask: run pip install ".[cluster]".') from None
+    for name in ("distributed.batched", "tornado.application"):
+        logging.getLogger(name).addFilter(_is_news)
     try:
         client = Client(address, timeout=timeout, set_as_default=False)
     except (OSError, ValueError):
@@ -41,6 +44,13 @@ def connect(address: str, timeout: float = 5) -> Any:
         client.close()
         raise InputError(f"The scheduler has no workers. Run: dask worker {address}") from None
     return client
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Dask logs a traceback for each call that a lost scheduler cuts off. `Pool` says it once."""
+    from distributed.comm import CommClosedError
+
+    return not (record.exc_info and isinstance(record.exc_info[1], CommClosedError))
 
 
 def _call(function: Callable, task: tuple) -> Any:

@@ -77,7 +77,7 @@ class Search:
         for name in options:
             one_of(f"option of {method}", name, [option.name for option in fields(kind)])
         space, seed = Space(factors), whole_number("seed", seed, least=0)
-        self._journal = Journal(store, f"{method}-{seed}", fingerprint, options)
+        self._journal = Journal(store, f"{method}-{seed}", fingerprint, options, scores=True)
         # The note holds the budgets that the search has had, which a restart goes through again,
         # and the number of scores that it had when it was last asked.
         name = identity([*map(identity, factors.items())]) if store else ""
@@ -144,7 +144,7 @@ class Search:
             next(self._steps)
             if trials.waiting:
                 for trial, score in self._journal.known(trials.waiting).items():
-                    trials.record(trial, math.nan if score is None else score)
+                    trials.record(trial, math.nan if score is None else _score(score))
             elif later := [budget for budget in self._note["budgets"] if budget > trials.budget]:
                 trials.budget = later[0]
             else:
