@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -12,9 +13,9 @@ import pandas as pd
 import pytest
 
 from fewnodes.cli import main
-from fewnodes.errors import NotebookFailed
+from fewnodes.errors import InputError, NotebookFailed
 from fewnodes.models.modelfile import load_model, save_model
-from fewnodes.running import execution
+from fewnodes.running import commands, execution, kernel
 
 RELEASED = Path(__file__).parent / "fixtures" / "released"
 PREDICT = ["predict", str(RELEASED / "river.json"), str(RELEASED / "days.csv")]
@@ -34,6 +35,8 @@ def test_a_thai_name_survives_a_western_console_and_a_long_temporary_folder(tmp_
     table = pd.DataFrame({"ปูน": x, "กำลัง": np.sin(3 * x), "คงที่": 1})
     table.to_csv(tmp_path / "ผสม.csv", index=False)
     (temporary := tmp_path / ("t" * 110)).mkdir()
+    for name in ("pandas", "scipy"):  # neither the command nor its kernel may import these
+        (tmp_path / f"{name}.py").write_text("raise SystemExit(3)")
     environment = os.environ | {"PYTHONIOENCODING": "cp1252", "TMPDIR": str(temporary)}
 
     def fewnodes(*arguments):
@@ -95,6 +98,73 @@ def test_a_kernel_that_dies_is_one_clear_line(tmp_path, monkeypatch):
     monkeypatch.setattr(execution, "read", lambda _: notebook)
     with pytest.raises(NotebookFailed, match="process that ran 01 died"):
         execution.execute("01", {}, tmp_path)
+
+
+@pytest.mark.slow
+def test_a_kernel_that_dies_as_it_starts_is_one_clear_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(kernel, "__name__", "fewnodes.errors")  # a module that ends at once
+    with pytest.raises(NotebookFailed, match="did not start"):
+        execution.execute("01_backpropagation", {}, tmp_path)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")
+def test_sigterm_leaves_no_draft_and_no_temporary_file(tmp_path, monkeypatch):
+    def terminated(*_):
+        assert signal.getsignal(signal.SIGTERM) != before
+        with kernel.started() as started:
+            files.append(Path(started.connection_file))
+            signal.raise_signal(signal.SIGTERM)
+
+    before, files = signal.getsignal(signal.SIGTERM), []
+    monkeypatch.setattr(commands, "execute", terminated)
+    with pytest.raises(SystemExit, match="143"):
+        main(["replicate", "01", f"--out={tmp_path}"])
+    assert not (tmp_path / ".draft").exists() and not files[0].parent.exists()
+    assert signal.getsignal(signal.SIGTERM) == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows's names are never bytes")
+def test_a_name_that_python_could_not_decode_is_refused_before_training(tmp_path):
+    with pytest.raises(InputError, match=r"caf\\xe9.csv' is not .* text"):
+        execution.execute("06_your_river", {"records": ["caf\udce9.csv"]}, tmp_path)
+
+
+def test_closed_output_is_one_clear_line(capsys, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", None)
+        assert main(PREDICT) == 1
+    assert "output is closed" in capsys.readouterr().err
+
+
+def test_remarks_stay_out_of_the_predictions_if_standard_error_is_closed(capsys, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", None)
+        assert main([*PREDICT[:2], "absent.csv"]) == 1
+        sys.stderr.close()
+    assert not capsys.readouterr().out
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_summary_that_cannot_be_written_says_so(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(commands, "execute", lambda *_: nbformat.v4.new_notebook())
+    with Path("/dev/full").open("w") as full, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", full)
+        assert main(["replicate", "01", f"--out={tmp_path}"]) == 1
+    assert "Cannot write the summary" in capsys.readouterr().err
+
+
+@LIMITS
+def test_a_full_disk_does_not_cost_a_target_its_default_folder(tmp_path, monkeypatch):
+    import resource
+
+    monkeypatch.chdir(tmp_path)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        commands._default_folder("mixes", "y")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert commands._default_folder("mixes", "y") == Path("out/mixes-y")
 
 
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):

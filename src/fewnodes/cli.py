@@ -3,8 +3,10 @@
 import argparse
 import io
 import os
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from fewnodes.errors import InputError, NotebookFailed, writing_to
@@ -113,21 +115,31 @@ def equation(model: str, **options: Any) -> None:
 def output(text: str) -> None:
     """Write all of `text` in UTF-8, or fail. Unbuffered, one write may take only a part."""
     left = memoryview(text.encode())
-    try:
-        with writing_to("the output"):
-            while left:
-                left = left[sys.stdout.buffer.write(left) :]
-            sys.stdout.flush()
-    except InputError:
-        discard_output()
-        raise
+    with writing_to("the output"):
+        while left:
+            left = left[sys.stdout.buffer.write(left) :]
+        sys.stdout.flush()
 
 
 def discard_output() -> None:
     """Keep Python from trying again, as it exits, to write what it could not."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+@contextmanager
+def tidy_when_terminated() -> Iterator[None]:
+    """Let SIGTERM remove the draft and the kernel's files, as Ctrl-C does."""
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+@tidy_when_terminated()
 def report(name: str, **options: Any) -> None:
     """Run one of the commands that write a report."""
     from fewnodes.running import kernel
@@ -146,7 +158,13 @@ def report(name: str, **options: Any) -> None:
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may have letters that the console lacks
         sys.stdout.reconfigure(errors="backslashreplace")
+    if sys.stderr is None:  # it is closed, and `print` would put remarks among the predictions
+        os.set_inheritable(nowhere := os.open(os.devnull, os.O_WRONLY), True)
+        sys.stderr = os.fdopen(nowhere, "w", errors="replace")
     options = vars(parser().parse_args(arguments))
+    if sys.stdout is None:
+        print("fewnodes: Standard output is closed. Redirect it instead.", file=sys.stderr)
+        return 1
     try:
         if (name := options.pop("command")) == "predict":
             return predict(**options)
@@ -157,6 +175,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as under `| head`
         discard_output()
     except (InputError, NotebookFailed, OSError) as error:
+        discard_output()
         print(f"fewnodes: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from fewnodes.data.writing import write_text
-from fewnodes.errors import InputError, one_of
+from fewnodes.errors import InputError, one_of, writing_to
 from fewnodes.jobs.journal import digest
 from fewnodes.jobs.pool import connect
 from fewnodes.running.execution import defaults, execute, printed_summary, rehearse
@@ -104,7 +104,7 @@ def _sweep(combinations: list[dict], plans: list[Runs], out: Path) -> None:
             [*combinations[0], "claim", "ours", "low", "high", "verdict", "folder"]
         )
         write_text(draft / "report.html", page("a sweep", index("A sweep", shown)))
-    print(f"Sweep:  {out / 'sweep.csv'}")
+    _say(f"Sweep:  {out / 'sweep.csv'}")
 
 
 def fit(kernel: Any, **given: Any) -> None:
@@ -123,7 +123,7 @@ def _model(
             raise InputError(f"There is no file {file!r}. Check its name and folder.")
     folder = Path(out).expanduser() if out else _default_folder(Path(files[0]).stem, target)
     _report({notebook: given | {"target": target}}, folder, target, kernel)
-    print(f"Model:  {folder / 'model.json'}")
+    _say(f"Model:  {folder / 'model.json'}")
 
 
 def _default_folder(stem: str, target: str) -> Path:
@@ -138,7 +138,15 @@ def _default_folder(stem: str, target: str) -> Path:
             file.write(mark)
         return folder if (folder / OWNER).read_text() == mark else own
     except OSError:
+        with suppress(OSError):
+            if not (folder / OWNER).read_text():  # the disk is full: leave the folder unowned
+                (folder / OWNER).unlink()
         return folder  # publishing explains what is wrong with it
+
+
+def _say(text: str) -> None:
+    with writing_to("the summary to standard output"):
+        print(text, flush=True)
 
 
 def _file_name(label: str) -> str:
@@ -172,6 +180,6 @@ def _report(runs: Runs, out: Path, title: str, kernel: Any = None) -> pd.DataFra
             sections.insert(1, this_run("".join(summaries[1:])))
         write_text(draft / "report.html", page(title, *sections))
     for row in verdicts.itertuples():
-        print(f"Paper {row.paper}  {row.verdict:22}  {row.claim}")
-    print(f"{''.join(summaries)}Report: {out / 'report.html'}")
+        _say(f"Paper {row.paper}  {row.verdict:22}  {row.claim}")
+    _say(f"{''.join(summaries)}Report: {out / 'report.html'}")
     return verdicts

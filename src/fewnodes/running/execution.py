@@ -1,6 +1,7 @@
 """Finding a notebook, and running it by papermill."""
 
 import logging
+import os
 import re
 import sys
 from collections.abc import Mapping
@@ -57,6 +58,7 @@ def execute(name: str, parameters: Mapping[str, Any], draft: Path, kernel: Any =
     """Run a notebook, in a new kernel by default. Save it in `draft`, or beside it if it fails."""
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     path, kept = draft / f"{name}.ipynb", draft.parent / f"{name}.failed.ipynb"
+    _check_spelling([*parameters.values(), str(draft.parent)])
     try:
         with nullcontext(kernel) if kernel else started() as kernel, writing_to(path):
             notebook = papermill.execute_notebook(
@@ -70,16 +72,32 @@ def execute(name: str, parameters: Mapping[str, Any], draft: Path, kernel: Any =
             )
     except papermill.PapermillExecutionError as error:
         path.replace(kept)
-        cause = error.evalue if error.ename == "InputError" else f"{error.ename}: {error.evalue}"
+        worded = error.ename in ("InputError", "ConnectionError")
+        cause = error.evalue if worded else f"{error.ename}: {error.evalue}"
         raise NotebookFailed(f"{cause} (The notebook is kept as {kept}.)") from None
     except DeadKernelError:
         raise NotebookFailed(f"The process that ran {name} died. Did memory run out?") from None
+    except RuntimeError as error:
+        if not str(error).startswith(("Kernel died", "Kernel didn't")):  # these have no class
+            raise
+        raise NotebookFailed(f"The process for {name} did not start: {error}.") from None
     for cell in notebook.cells:
         if "outputs" in cell:  # progress bars, which return the carriage, have served their turn
             cell.outputs = [o for o in cell.outputs if "\r" not in o.get("text", "")]
     write_text(path, nbformat.writes(notebook) + "\n")
     kept.unlink(missing_ok=True)
     return notebook
+
+
+def _check_spelling(value: Any) -> None:
+    """Refuse a name with bytes that Python could not decode, as no notebook can hold it."""
+    if isinstance(value, list):
+        for item in value:
+            _check_spelling(item)
+    elif isinstance(value, str) and re.search("[\ud800-\udfff]", value):
+        encoding = sys.getfilesystemencoding()
+        remedy = "Rename it" if encoding == "utf-8" else "Set PYTHONUTF8=1, or rename it"
+        raise InputError(f"{os.fsencode(value)!r} is not {encoding} text. {remedy}.")
 
 
 def printed_summary(notebook: Any) -> str:

@@ -18,6 +18,7 @@ from fewnodes.jobs.progress import WATCHED
 
 INLINE = "module://matplotlib_inline.backend_inline"  # draws into the notebook
 QUIET = ["--log-level=ERROR", "--HistoryManager.hist_file=:memory:"]
+NO_LOCAL_IMPORTS = "--InteractiveShellApp.ignore_cwd=True"  # IPython 8 pays no heed to -P
 LONGEST_TMPDIR = 70  # bytes. A socket's whole path may have only 103 on macOS.
 # Libraries import these if they can. They take over a second, and a report uses none of them.
 UNUSED = ("rfc3987_syntax", "debugpy", "jedi")
@@ -41,12 +42,13 @@ def started() -> Iterator[AsyncKernelManager]:
     kernel.kernel_spec.env = {WATCHED: "1", "MPLBACKEND": INLINE}
     too_long = os.name == "posix" and len(os.fsencode(gettempdir())) > LONGEST_TMPDIR
     with TemporaryDirectory(dir="/tmp" if too_long else None) as sockets:
+        kernel.connection_file = f"{sockets}/kernel.json"
         if os.name == "posix":
             kernel.transport, kernel.ip = "ipc", f"{sockets}/kernel"
         elif zmq.has("curve"):
             kernel.transport_encryption = "auto"
         try:
-            run_sync(kernel.start_kernel)(extra_arguments=QUIET)
+            run_sync(kernel.start_kernel)(extra_arguments=[*QUIET, NO_LOCAL_IMPORTS])
             yield kernel
         finally:
             if kernel.has_kernel:
