@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import pytest
 from fewnodes import load_model
 
 matplotlib.use("agg")  # a desktop would otherwise get a window for each figure
+gc.set_threshold(100_000)  # thousands of tests make a heap that is slow to scan
 
 
 @pytest.fixture

@@ -72,9 +72,9 @@ def _plan1() -> Iterator[dict]:
 def _plan2() -> Iterator[dict]:
     def runs(part: str, methods: list[str], seeds: range, **change: Any) -> Iterator[dict]:
         problem = {"part": part, "problem": "concrete", "noise": 0.0}
-        for seed, method in product(seeds, methods):
-            setup = asdict(paper2.Setup()) | change | {"order_seed": seed}  # shared by the methods
-            yield problem | setup | {"method": method, "seed": seed}
+        setup = asdict(paper2.Setup()) | change
+        for seed, method in product(seeds, methods):  # the methods share a seed's order of the rows
+            yield problem | setup | {"order_seed": seed, "method": method, "seed": seed}
 
     *rivals, control = paper2.Setup().methods
     yield from runs("base", [*rivals, control], range(20))

@@ -88,6 +88,7 @@ def show(figure: "Figure", out: str = "", name: str = "", caption: str = "") -> 
         figure.set_dpi(plt.rcParams["savefig.dpi"])  # savefig would draw the figure twice
         FigureCanvasAgg(figure).print_png(image := io.BytesIO(), metadata={"Software": None})
         if out:
+            figure.set_layout_engine("none")  # it is laid out already
             figure.savefig(drawing := io.BytesIO(), format="svg", metadata={"Date": None})
             write_bytes(Path(out, "figures", f"{name}.png"), image.getvalue())
             write_bytes(Path(out, "figures", f"{name}.svg"), drawing.getvalue())
