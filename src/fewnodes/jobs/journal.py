@@ -69,9 +69,9 @@ def _records(path: str | Path, scores: bool) -> Iterator[dict]:
                     raise InputError(f"Line {number} of {path} is damaged. Mend it or delete it.")
 
 
-def read_journal(path: str | Path, scores: bool = True) -> Iterator[tuple[Any, Any]]:
-    """Each saved task with its result: by default a search's design and seed, with its score."""
-    records = _records(path, scores)
+def read_journal(path: str | Path) -> Iterator[tuple[Any, Any]]:
+    """Each design and seed that a search saved, with its score."""
+    records = _records(path, scores=True)
     return ((record["task"], record["result"]) for record in records if "task" in record)
 
 
@@ -88,9 +88,11 @@ class Journal:
         if folder:
             self.path = Path(folder).expanduser() / f"{label}-{digest(*identity)}.jsonl"
         if self.path and self.path.exists():
-            saved = read_journal(self.path, scores)
-            self.saved = {json.dumps(task): result for task, result in saved}
-            self.notes = [record for record in _records(self.path, scores) if "search" in record]
+            for record in _records(self.path, scores):
+                if "task" in record:
+                    self.saved[json.dumps(record["task"])] = record["result"]
+                if "search" in record:
+                    self.notes.append(record)
 
     def known(self, tasks: Mapping[int, tuple]) -> dict[int, Any]:
         """The saved results of those numbered tasks that have one."""

@@ -161,7 +161,7 @@ METHODS: dict[str, Callable[[Learner], Choice]] = {
 
 def chosen_method(name: str, nodes: int | None) -> Callable[[Learner], Choice]:
     """The method of this `name`, or one network of so many `nodes`."""
-    name = one_of("method", name, METHODS)
+    one_of("method", name, METHODS)
     if nodes is None:
         return METHODS[name]
     if name not in ("auto", "bic"):
