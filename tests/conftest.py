@@ -13,6 +13,18 @@ gc.set_threshold(100_000)  # thousands of tests make a heap that is slow to scan
 
 
 @pytest.fixture
+def file(tmp_path):
+    """Save text exactly as it is, or a frame as CSV, and return the path."""
+
+    def save(content):
+        text = content if isinstance(content, str) else content.to_csv(index=False)
+        (tmp_path / "file.csv").write_bytes(text.encode())
+        return tmp_path / "file.csv"
+
+    return save
+
+
+@pytest.fixture
 def predict_files():
     """What `fewnodes predict` computes."""
     return lambda model, *files: load_model(model).predict_files(files)

@@ -13,15 +13,6 @@ RAIN = np.random.default_rng(0).gamma(0.4, 9, 80).round(1)
 FLOW = np.random.default_rng(1).gamma(3, 9, 80).round(2)
 
 
-@pytest.fixture
-def file(tmp_path):
-    def file(content):
-        (tmp_path / "file.txt").write_bytes(content.encode())
-        return tmp_path / "file.txt"
-
-    return file
-
-
 def rows(form):
     """A line for each day `d`, with its rain `p` and flow `q`, and `n` to count them."""
     values = enumerate(zip(DAYS, RAIN, FLOW, strict=True))

@@ -13,7 +13,7 @@ GROUND = ["errors", "data", "jobs"]
 METHODS = ["criteria", "network", "training", "selection"]
 PAPERS = [*METHODS, "replication"]
 ORDER = [*GROUND, *METHODS, "tuning", "replication"]
-ORDER += ["models", "plots", "running", "cli", "__main__", "__init__"]
+ORDER += ["models", "plots", "running", "console", "cli", "__main__", "__init__"]
 
 
 def part(path):

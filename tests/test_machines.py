@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
@@ -172,3 +173,10 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path))
     save_model(load_model(RELEASED / "small.json"), "~/model.json")
     assert (tmp_path / "model.json").exists() and load_model("~/model.json").target == "strength"
+
+
+@pytest.mark.slow
+def test_the_command_runs_on_any_thread(tmp_path):
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(main, ["replicate", "01", "--out", str(tmp_path)]).result() == 0
+    assert (tmp_path / "report.html").exists()

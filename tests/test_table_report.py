@@ -40,15 +40,6 @@ def assessed(data, method):
     return Assessment(data, [(fit(data, method, rows=train).predictor_, test)], data.units)
 
 
-@pytest.fixture
-def file(tmp_path):
-    def save(frame):
-        frame.to_csv(tmp_path / "table.csv", index=False)
-        return tmp_path / "table.csv"
-
-    return save
-
-
 @pytest.mark.parametrize("method", ["auto", "bic", "doe"])
 @pytest.mark.slow
 def test_test_rows_influence_nothing(file, method):

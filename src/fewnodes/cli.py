@@ -1,15 +1,12 @@
 """The `fewnodes` command. Heavy imports wait until a subcommand needs them."""
 
 import argparse
-import io
-import os
-import signal
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from fewnodes.errors import InputError, NotebookFailed, writing_to
+from fewnodes.console import discard_output, output, prepare_streams, tidy_when_terminated
+from fewnodes.errors import InputError, NotebookFailed
 
 
 class Parser(argparse.ArgumentParser):
@@ -112,33 +109,6 @@ def equation(model: str, **options: Any) -> None:
     output(f"{explain.equation(load_model(model), **options)}\n")
 
 
-def output(text: str) -> None:
-    """Write all of `text` in UTF-8, or fail. Unbuffered, one write may take only a part."""
-    left = memoryview(text.encode())
-    with writing_to("the output"):
-        while left:
-            left = left[sys.stdout.buffer.write(left) :]
-        sys.stdout.flush()
-
-
-def discard_output() -> None:
-    """Keep Python from trying again, as it exits, to write what it could not."""
-    try:
-        sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-@contextmanager
-def tidy_when_terminated() -> Iterator[None]:
-    """Let SIGTERM remove the draft and the kernel's files, as Ctrl-C does."""
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
-
-
 @tidy_when_terminated()
 def report(name: str, **options: Any) -> None:
     """Run one of the commands that write a report."""
@@ -156,11 +126,7 @@ def report(name: str, **options: Any) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may have letters that the console lacks
-        sys.stdout.reconfigure(errors="backslashreplace")
-    if sys.stderr is None:  # it is closed, and `print` would put remarks among the predictions
-        os.set_inheritable(nowhere := os.open(os.devnull, os.O_WRONLY), True)
-        sys.stderr = os.fdopen(nowhere, "w", errors="replace")
+    prepare_streams()
     options = vars(parser().parse_args(arguments))
     if sys.stdout is None:
         print("fewnodes: Standard output is closed. Redirect it instead.", file=sys.stderr)
