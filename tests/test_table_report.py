@@ -20,6 +20,7 @@ from fewnodes.models.notes import alterations
 from fewnodes.models.table import wording
 from fewnodes.models.table.assessment import Assessment, fit
 from fewnodes.models.table.dataset import prepare
+from fewnodes.models.table.findings import Findings
 from fewnodes.models.table.importance import importance, responses
 from fewnodes.plots import tables as plots
 from fewnodes.running.notebook import STYLE
@@ -115,6 +116,23 @@ def test_scores_importance_and_responses_match_the_truth(file):
     curves = responses(data, model, ["a", "kiln"])
     assert np.std(curves["a"].y - curves["a"].index ** 2) < 0.1
     assert curves["kiln"].y["oil"] - curves["kiln"].y["gas"] == pytest.approx(1, abs=0.1)
+
+
+def test_a_log_model_is_judged_by_the_logarithm_for_what_it_relies_on(file):
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 300))
+    data = prepare(file(pd.DataFrame({"a": a, "b": b, "y": np.exp(2 * a + b + noise / 100)})), "y")
+    rises = importance(data, assessed(data, "linear"))
+    assert rises.name == "rise in test RMSE of the logarithm"
+    # Two draws of a unit normal input differ by the root of two.
+    assert rises.to_dict() == pytest.approx({"a": 2 * 2**0.5, "b": 2**0.5}, rel=0.15)
+
+
+@pytest.mark.slow
+def test_an_equation_that_is_no_better_than_the_mean_says_so(file):
+    frame = table(60)
+    for y, warned in ((frame.y, False), (np.random.default_rng(1).normal(size=60), True)):
+        found = Findings.of(prepare(file(frame.assign(y=y)), "y"), "bic")
+        assert ("do not rely on it" in wording.printed(found)) == warned
 
 
 def test_scores_for_classes_match_scikit_learn(file):

@@ -175,7 +175,8 @@ def _split_remarks(X: pd.DataFrame, y: pd.Series, classify: bool, trial: Trial) 
         said += "inputs of a training row. Their test says little about new settings."
         yield Note("split", said)
     elif repeats := X.duplicated().sum():
-        said = f"Kept {counted(repeats, 'row')} with the row whose inputs they repeat."
+        said = f"Found {counted(repeats, 'row')} with the same inputs as an earlier row. Such rows "
+        said += "are held out together, so that no test row has a twin in training."
         yield Note("split", said)
     if classify:
         unseen = {c for train, test in trial.folds for c in set(y.iloc[test]) - set(y.iloc[train])}

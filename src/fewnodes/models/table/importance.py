@@ -19,19 +19,26 @@ def importance(data: Dataset, test: Assessment) -> pd.Series:
     """How much the test error rises when one input takes other rows' values, largest first."""
     generator = np.random.default_rng(data.seed)
     count = int(np.clip(SHUFFLED_CELLS // data.X.shape[1], *SHUFFLED_ROWS))
+    # On a log scale, the plain error would heed the few largest rows alone.
+    log = all(model.log for model, _ in test.parts) and (data.y > 0).all()
+    missed, scale = (_log_misses, " of the logarithm") if log else (misses, "")
     usual, found = [], {name: list[np.ndarray]() for name in data.X}
     for model, rows in test.parts:
         rows = np.resize(generator.permutation(rows), ceil(count * len(rows) / len(test.rows)))
         donors = generator.integers(len(data.y), size=len(rows))
         values, others = (model.encoding.read(data.X.iloc[own]) for own in (rows, donors))
         y, known = data.y.iloc[rows].to_numpy(), [column.name for column in model.encoding.columns]
-        usual.append(misses(model, values, y))
+        usual.append(missed(model, values, y))
         for name, parts in found.items():
             swapped = np.where(np.equal(known, name), others, values)
-            parts.append(misses(model, swapped, y) if name in known else usual[-1])
+            parts.append(missed(model, swapped, y) if name in known else usual[-1])
     errors = {name: error(np.concatenate(parts), data.classify) for name, parts in found.items()}
-    rises = pd.Series(errors, name=f"rise in test {test.error_name}")
+    rises = pd.Series(errors, name=f"rise in test {test.error_name}{scale}")
     return (rises - error(np.concatenate(usual), data.classify)).sort_values(ascending=False)
+
+
+def _log_misses(model: Model, values: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    return np.log(observed / model.outputs(values)[:, 0])
 
 
 def responses(data: Dataset, model: Model, names: Sequence[str]) -> dict[str, pd.DataFrame]:

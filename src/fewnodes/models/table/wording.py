@@ -181,6 +181,8 @@ def printed(found: Findings) -> str:
     if small is not found.model:
         said = f"This is not the saved model. It was fitted to {small.n_rows_:,} rows, and "
         said += "--method bic saves such a model."
+    if not found.data.classify and found.score("nse", model="bic").value <= 0:
+        said += " On unseen rows it does no better than the mean, so do not rely on it."
     return f"{said} The command fewnodes equation writes a saved one in Python, C or a spreadsheet."
 
 
