@@ -46,7 +46,7 @@ def bic(sse: float, m: int, p: float) -> float:
 
 
 def rmse(errors: ArrayLike) -> float:
-    """The root of the mean squared error (eq. 12)."""
+    """The square root of eq. 12's mean squared error."""
     return float(np.sqrt(np.mean(np.square(errors))))
 
 
@@ -68,7 +68,7 @@ def efficiency_index(observed: ArrayLike, modelled: ArrayLike) -> float:
     if y.shape != fitted.shape:
         raise InputError(f"The observed values have shape {y.shape}, the modelled {fitted.shape}.")
     if y.ndim > 1:
-        return float(np.mean([*map(efficiency_index, y.T, fitted.T)]))
+        return float(np.mean(list(map(efficiency_index, y.T, fitted.T))))
     paired = ~(np.isnan(y) | np.isnan(fitted))
     y, fitted = y[paired], fitted[paired]
     if len(y) == 0 or np.ptp(y) == 0:

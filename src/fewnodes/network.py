@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from fewnodes.criteria import parameter_count, unmasked
 from fewnodes.errors import InputError, at_least, one_of, whole_number
 
-# Each unit is low + (1 - low) / (1 + exp(-gain * y)); the values are (low, gain).
+# Each sigmoid is low + (1 - low) / (1 + exp(-gain * y)). The values are (low, gain).
 SIGMOIDS = {"logistic": (0.0, 1.0), "bipolar": (-1.0, 1.0), "tanh": (-1.0, 2.0)}
 MOST_PARAMETERS = 20_000_000
 

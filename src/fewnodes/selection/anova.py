@@ -10,9 +10,11 @@ from scipy.special import fdtrc
 from fewnodes.criteria import unmasked
 from fewnodes.errors import InputError
 
+ROUNDING = 1e-24  # a mean square up to this share of the scores' squared range is rounding error
+
 
 def in_units(scores: np.ndarray) -> tuple[np.ndarray, float]:
-    """The scores over a power of two, and that power. It loses no bit, and no square overflows."""
+    """The scores divided by a power of two, and that power. This keeps their squares finite."""
     unit = np.ldexp(0.5, np.frexp(abs(scores[np.isfinite(scores)]).max(initial=0))[1])
     return scores / unit, float(unit)
 
@@ -58,19 +60,20 @@ def variance_table(
         effects, _, rank, _ = np.linalg.lstsq(X, y - y.mean(), rcond=1e-9)
         return X @ effects, int(rank)
 
-    whole, rank = fit(terms)
+    full_fit, full_rank = fit(terms)
     others = [fit(terms[:i] + terms[i + 1 :]) for i in range(len(terms))]
-    others.append((y - y.mean(), len(y)))
-    squares = np.array([((whole - fitted) ** 2).sum() for fitted, _ in others])
-    freedom = np.array([abs(rank - other) for _, other in others])
+    others.append((y - y.mean(), len(y)))  # the error is the distance from a perfect fit
+    squares = np.array([((full_fit - fitted) ** 2).sum() for fitted, _ in others])
+    freedom = np.array([abs(full_rank - rank) for _, rank in others])
     with np.errstate(all="ignore"):
-        squares[squares <= 1e-24 * np.ptp(y) ** 2 * len(y)] = 0  # rounding dust is no effect
-        squares *= np.ptp(y) > 0
-        ratios = np.append(squares[:-1] / freedom[:-1] / (squares[-1] / freedom[-1]), np.nan)
+        squares[(squares <= ROUNDING * np.ptp(y) ** 2 * len(y)) | (np.ptp(y) == 0)] = 0
+        mean_squares = squares / freedom
+        ratios = np.append(mean_squares[:-1] / mean_squares[-1], np.nan)
         columns = {"df": freedom, "sum_sq": squares * unit * unit, "share": squares / squares.sum()}
     columns |= {"F": ratios, "p": fdtrc(freedom, freedom[-1], ratios)}
     return pd.DataFrame(columns, index=[*(names or range(len(terms))), "error"])
 
 
 def _indicators(column: np.ndarray) -> np.ndarray:
+    """A column for each level, which is 1 in the runs at that level and 0 in the others."""
     return (column[:, None] == np.unique(column)).astype(float)

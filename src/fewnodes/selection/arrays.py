@@ -9,8 +9,9 @@ from fewnodes.errors import InputError, whole_number
 with warnings.catch_warnings(action="ignore"):  # it imports imp and has invalid escapes
     from pyDOE2 import fullfact, pbdesign
 
-MOST_FACTORS = 40
-L18_SCHEME = "000000", "001122", "010212", "012021", "021201", "022110"  # differences in GF(3)
+MOST_FACTORS = 40  # the columns of L81
+# A difference scheme: any two of its columns differ by 0, 1 and 2 (modulo 3) equally often.
+L18_SCHEME = "000000", "001122", "010212", "012021", "021201", "022110"
 
 
 def orthogonal_array(factors: int) -> np.ndarray:
@@ -31,14 +32,15 @@ def orthogonal_array(factors: int) -> np.ndarray:
 
 
 def largest_useful(factors: int, effects: int, most_runs: int) -> np.ndarray:
-    """The smallest array that leaves an error beside `effects`, or the nearest that is affordable.
+    """The smallest of L9, L18, L27 and L81 with runs to spare after the mean and `effects`.
 
-    If only L9 is, and it is too narrow, that is Plackett and Burman's array of two levels.
+    If that has over `most_runs`, the largest that has not is taken; L9 is always affordable.
+    If no affordable array holds the factors, Plackett and Burman's array of two levels is taken.
     """
     scheme = np.array([[*row] for row in L18_SCHEME], dtype=int)
     l18 = np.vstack([np.column_stack([scheme + shift, range(6)]) for shift in range(3)]) % 3
-    arrays = [orthogonal_array(4), l18, orthogonal_array(13), orthogonal_array(max(factors, 40))]
-    wide = [array[:, -factors:] for array in arrays if array.shape[1] >= factors]
+    l9, l27, l81 = map(orthogonal_array, (4, 13, max(factors, MOST_FACTORS)))
+    wide = [array[:, -factors:] for array in (l9, l18, l27, l81) if array.shape[1] >= factors]
     if affordable := [array for array in wide if len(array) <= max(most_runs, 9)]:
         return next((array for array in affordable if len(array) > effects + 1), affordable[-1])
     runs = next(runs for runs in (8, 12, 16, 20, 24, 32, 40, 48) if runs > factors + 1)

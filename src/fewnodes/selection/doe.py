@@ -29,16 +29,16 @@ class Bracket:
     def learn(self, means: np.ndarray, significant: bool) -> None:
         if significant:
             self.best = self.levels()[means.argmin()]
-            bracketed = means.argmin() == 1 or abs(self.best - 0.5) > 0.5 - 1e-9
-            if bracketed or self.narrowing != "bracketed":
+            in_middle, at_bound = means.argmin() == 1, abs(self.best - 0.5) > 0.5 - 1e-9
+            if self.narrowing != "bracketed" or in_middle or at_bound:
                 self.spacing /= NARROWINGS[self.narrowing]
 
 
 @dataclass
 class Tournament:
-    """Listed levels meet three at a time. The best stays on, and a significant worst is out."""
+    """Listed levels meet three at a time. The best stays on; if significant, the worst is out."""
 
-    queue: list[float]
+    queue: list[float]  # the positions of the levels that are still in, with the best first
     best = property(lambda self: self.queue[0])
 
     def levels(self) -> np.ndarray:
@@ -51,8 +51,10 @@ class Tournament:
 
 @dataclass(frozen=True)
 class Doe:
-    """N rises from 2 to `replicates`: until any factor is significant, until half of them are, or
-    by one each cycle. A "bracketed" factor narrows only if its best level is the middle or a bound.
+    """Each cycle runs an orthogonal array N times, and moves the factors that prove significant.
+
+    N rises from 2 to `replicates`: until any factor is significant, until half of them are, or by
+    one each cycle. A "bracketed" factor narrows only if its best level is the middle or a bound.
     """
 
     replicates: int = 6
@@ -94,14 +96,15 @@ class Doe:
             trials.arrays.append(Cycle(points, balanced))
             for factor, column, matters in zip(factors, points.T, significant, strict=True):
                 factor.learn(level_means(column, balanced), matters)
-            moved |= any(significant)  # until then, the centre is only where we began
-            tried = points[level_means(np.arange(runs), balanced).argmin()]
-            trials.best = np.array([factor.best for factor in factors]) if moved else tried
+            moved |= any(significant)  # until a factor moves, the centre is only a starting point
+            best_run = points[level_means(np.arange(runs), balanced).argmin()]
+            trials.best = np.array([factor.best for factor in factors]) if moved else best_run
             if self.raising == "each cycle":
                 n = min(n + 1, self.replicates)
 
     def _significant(self, points: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """A full array, run once, leaves nothing to test against. Then every effect counts."""
+        """Which factors pass the F test. With no error left to test against, any effect passes."""
         table = variance_table(points, scores)
-        found = table["p"] < self.significance if table["df"].iloc[-1] else table["share"] > 0
-        return found.to_numpy()[:-1]
+        effects, error = table.iloc[:-1], table.iloc[-1]
+        passed = effects["p"] < self.significance if error["df"] else effects["share"] > 0
+        return passed.to_numpy()

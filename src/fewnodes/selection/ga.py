@@ -42,7 +42,7 @@ class Ga:
             at_least("population", size, ELITES + 1, below=MOST_TRIALS // 10 + 1)
 
     def steps(self, trials: Trials) -> Steps:
-        n, step, record = self.replicates, 1.0, np.inf
+        n, step, previous_best = self.replicates, 1.0, np.inf
         size = self.population or max(trials.budget // n // 10, 8)
         points = trials.generator.random((size, len(trials.space)))
         for generation in count(1):
@@ -54,12 +54,14 @@ class Ga:
                 fitness = np.append(fitness, unit * scores.mean(axis=1))
                 trials.best = points[fitness.argmin()]
             yield from trials.afford(n)
-            step = min(1.0, step * STEP_FACTOR) if fitness.min() < record else step / STEP_FACTOR
-            record, random = fitness.min(), Random(int(trials.generator.integers(2**31)))
+            improved, previous_best = fitness.min() < previous_best, fitness.min()
+            step = min(1.0, step * STEP_FACTOR) if improved else step / STEP_FACTOR
+            random = Random(int(trials.generator.integers(2**31)))
             if self.mutation == "adaptive":
                 mutate = partial(feasible_step, step=step, random=random)
             else:
-                spread = 1 - generation / math.ceil(trials.budget // n / size)
+                generations = math.ceil(trials.budget // n / size)
+                spread = 1 - generation / generations
                 reflect = self.mutation == "reflected"
                 mutate = partial(gaussian_step, spread=spread, reflect=reflect, random=random)
             ranked = points[np.argsort(fitness, kind="stable")]
@@ -67,7 +69,7 @@ class Ga:
 
 
 def feasible_step(genes: Genes, step: float, random: Random) -> Genes:
-    """The first step that stays inside the bounds, of two random directions a gene; or no step."""
+    """Take the first random step that stays in bounds. After two tries a gene, change nothing."""
     for _ in range(2 * len(genes)):
         direction = [random.gauss(0, 1) for _ in genes]
         mutant = np.add(genes, np.multiply(direction, step / math.hypot(*direction)))
@@ -77,7 +79,9 @@ def feasible_step(genes: Genes, step: float, random: Random) -> Genes:
 
 
 def gaussian_step(genes: Genes, spread: float, reflect: bool, random: Random) -> Genes:
-    mutant = np.array(_drawing_from(random, tools.mutGaussian)(genes, 0, spread, 1)[0])
+    """Add normal noise to every gene, and then reflect or clip it into the range 0 to 1."""
+    mutate = _drawing_from(random, tools.mutGaussian)
+    mutant = np.array(mutate(genes, mu=0, sigma=spread, indpb=1)[0])
     return (1 - abs(mutant % 2 - 1) if reflect else mutant.clip(0, 1)).tolist()
 
 
@@ -91,7 +95,8 @@ def select(size: int, parents: int, random: Random) -> list[int]:
 def breed(ranked: list[Genes], mutate: Callable[[Genes], Genes], random: Random) -> list[Genes]:
     """The next generation: the elites, then children by crossover, then by mutation alone."""
     crossed = round(CROSSOVER_SHARE * (len(ranked) - ELITES))
-    parents = [list(ranked[i]) for i in select(len(ranked), len(ranked) - ELITES + crossed, random)]
+    mutated = len(ranked) - ELITES - crossed
+    parents = [list(ranked[i]) for i in select(len(ranked), 2 * crossed + mutated, random)]
     random.shuffle(parents)
     pairs = zip(parents[:crossed], parents[crossed : 2 * crossed], strict=True)
     cross = _drawing_from(random, tools.cxUniform)

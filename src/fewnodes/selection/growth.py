@@ -31,7 +31,7 @@ def by_criterion(values: Sequence[float], threshold: float = 0.01) -> int | None
 
 
 def by_hirose(mse: Sequence[float], acceptable: float = 0.01) -> int | None:
-    """The smallest network whose mean squared error is acceptable."""
+    """The rule of Hirose et al. (section 1): the smallest network whose MSE is acceptable."""
     return next((nodes for nodes, value in enumerate(mse, start=1) if value < acceptable), None)
 
 
@@ -39,7 +39,7 @@ def choose(table: pd.DataFrame, rule: str, threshold: float = 0.01) -> int | Non
     """Apply one of RULES to rows made by `measure`. A sweep takes the lowest BIC of them all."""
     if rule in CRITERIA:
         return by_criterion(table[rule].tolist(), threshold)
-    if rule == "trial and error":  # grow for as long as the error falls
+    if rule == "trial and error":  # section 3: grow for as long as the error falls
         return by_criterion(table["sse"].tolist(), threshold=0)
     if rule == "hirose":
         return by_hirose(table["mse"].tolist())
@@ -47,14 +47,14 @@ def choose(table: pd.DataFrame, rule: str, threshold: float = 0.01) -> int | Non
 
 
 def measure(run: Run, X: np.ndarray, Y: np.ndarray) -> dict[str, Any]:
-    """One column of the paper's Tables 1-3."""
-    network, m = run.network, len(Y)
-    row = {"nodes": network.sizes[1], "parameters": network.parameters, "epochs": run.epochs}
-    varied = np.ptp(Y, axis=0) > 0
+    """The row of one size. The paper's Tables 1-3 print such measures as a column."""
+    network, m, p = run.network, len(Y), run.network.parameters
+    row: dict[str, Any] = {"nodes": network.sizes[1], "parameters": p, "epochs": run.epochs}
+    varied = np.ptp(Y, axis=0) > 0  # a constant output has no efficiency index
     defined = np.isfinite(run.sse) and varied.any()
     ei = efficiency_index(Y[:, varied], network.predict(X)[:, varied]) if defined else np.nan
-    criteria = {name: f(run.sse, m, network.parameters) for name, f in CRITERIA.items()}
-    return row | {"stop": run.stop, "sse": run.sse, "mse": run.sse / m, "ei": ei} | criteria
+    row |= {"stop": run.stop, "sse": run.sse, "mse": run.sse / m, "ei": ei}
+    return row | {name: formula(run.sse, m, p) for name, formula in CRITERIA.items()}
 
 
 def candidate(
@@ -114,12 +114,14 @@ def grow(
     one_of("criterion", criterion, RULES)
     at_least("threshold", threshold)
     X, Y = checked_patterns(X, y)
-    seed, runs, rows = whole_number("seed", seed, least=0), [], []
+    seed = whole_number("seed", seed, least=0)
+    runs, rows = [], []
     for nodes in range(1, whole_number("most", most) + 1):
         network = candidate(X.shape[1], nodes, Y.shape[1], seed, activation, spread)
         runs += backprop([network], X, Y, momentum=momentum, epochs=epochs, seed=seed, **training)
         rows.append(measure(runs[-1], X, Y))
         table = pd.DataFrame(rows).set_index("nodes")
-        if (chosen := choose(table, criterion, threshold)) and criterion != "sweep":
+        chosen = choose(table, criterion, threshold)
+        if chosen and criterion != "sweep":  # a sweep tries every size
             break
     return Growth(chosen or most, chosen is not None, runs, table)

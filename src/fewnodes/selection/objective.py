@@ -38,9 +38,9 @@ def network_factors(
     """
     at_least("hidden_layers", whole_number("hidden_layers", hidden_layers), 1, MOST_FACTORS // 2)
     layers = range(1, hidden_layers + 2)
-    counts = tuple(whole_number("A node count", count) for count in nodes)
-    at_least("A node count", max(counts), 1, below=MOST_NODES + 1)
-    factors: dict[str, tuple] = {f"nodes{j}": counts for j in layers[:-1]}
+    node_bounds = tuple(whole_number("A node count", count) for count in nodes)
+    at_least("A node count", max(node_bounds), 1, below=MOST_NODES + 1)
+    factors: dict[str, tuple] = {f"nodes{j}": node_bounds for j in layers[:-1]}
     reals = {f"rate{j}": rate for j in layers} if rate_per_layer else {"rate": rate}
     for name, bounds in (reals | {"momentum": momentum, "spread": spread}).items():
         if bounds is None:
@@ -83,26 +83,27 @@ class TrainingError:
 
     @property
     def fingerprint(self) -> str:
-        # Trials saved in format 1 are found under the settings other than `shuffle`.
+        # `shuffle` counts only when it is on, so that trials saved without that setting are found.
         settings = {name: value for name, value in vars(self).items() if value is not False}
         return digest(settings, arithmetic())
 
     def train(self, design: Design, seed: int) -> Run:
         depth = sum(name.startswith("nodes") for name in design)
-        nodes = ["nodes"] if "nodes" in design else [f"nodes{j + 1}" for j in range(depth)]
-        rates = [f"rate{j + 1}" for j in range(len(nodes) + 1)]
+        node_names = ["nodes"] if "nodes" in design else [f"nodes{j + 1}" for j in range(depth)]
+        rate_names = [f"rate{j + 1}" for j in range(len(node_names) + 1)]
         given = {"rate": self.rate, "momentum": self.momentum, "spread": self.spread}
-        if strays := [name for name in design if name not in (*nodes, *rates, *given)]:
-            raise unknown("factor", strays[0], (*nodes, *rates, *given))
+        known = (*node_names, *rate_names, *given)
+        if strays := [name for name in design if name not in known]:
+            raise unknown("factor", strays[0], known)
         given |= design
-        sizes: list = [self.X.shape[1], *(given[name] for name in nodes), self.y.shape[1]]
+        sizes: list = [self.X.shape[1], *(given[name] for name in node_names), self.y.shape[1]]
         network = Network.random(sizes, self.activation, seed, given["spread"])
-        rate = [given.get(name, given["rate"]) for name in rates]
+        rates = [given.get(name, given["rate"]) for name in rate_names]
         order_seed = seed if self.shuffle else None
-        trainer = Trainer(self.X, self.y, rate, given["momentum"], self.epochs, 0, order_seed)
+        trainer = Trainer(self.X, self.y, rates, given["momentum"], self.epochs, 0, order_seed)
         trainer.check(network)
         return trainer([network])[0]
 
     def __call__(self, design: Design, seed: int) -> float:
-        sse = max(self.train(design, seed).sse, math.ulp(0))
+        sse = max(self.train(design, seed).sse, math.ulp(0))  # a perfect fit stays finite
         return float(Decimal(sse).log10(Context(prec=20)))  # the same bits with any C library

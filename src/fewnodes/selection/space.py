@@ -12,7 +12,7 @@ from fewnodes.errors import InputError
 
 Design = dict[str, Any]
 RESERVED = ("trial", "cycle", "seed", "score", "state", "error")
-FEW = 5  # a range of no more whole numbers than this is searched as their levels
+FEW_VALUES = 5  # a range of no more whole numbers than this is searched as a list of levels
 APART = 0.7  # on two axes, this puts unordered levels as far apart as the ends of a range
 MOST_FACTORS = MOST_LEVELS = 1000
 
@@ -39,9 +39,9 @@ class Range:
         else:
             digits = 6 - math.floor(math.log10(self.high - self.low))
             value = round(self.low + position * (self.high - self.low), digits)
-        return (
-            round(value) if self.count < math.inf else float(min(max(value, self.low), self.high))
-        )
+        if self.count < math.inf:
+            return round(value)
+        return float(min(max(value, self.low), self.high))
 
     def snapped(self, positions: np.ndarray) -> np.ndarray:
         """One position for each value, so that equal designs are equal points."""
@@ -63,17 +63,17 @@ class Levels:
     def count(self) -> int:
         return len(self.values)
 
-    def number(self, positions: Any) -> Any:
+    def index(self, positions: Any) -> Any:
         return np.minimum(positions * self.count, self.count - 1).astype(int)
 
-    def position(self, numbers: Any) -> Any:
-        return (np.asarray(numbers) + 0.5) / self.count
+    def position(self, indices: Any) -> Any:
+        return (np.asarray(indices) + 0.5) / self.count
 
     def value(self, position: float) -> Any:
-        return self.values[self.number(position)]
+        return self.values[self.index(position)]
 
     def snapped(self, positions: np.ndarray) -> np.ndarray:
-        return self.position(self.number(positions))
+        return self.position(self.index(positions))
 
 
 class Space:
@@ -98,10 +98,14 @@ class Space:
 
     def spread(self, points: np.ndarray) -> np.ndarray:
         """The points with an axis for each unordered level, so that all those are equally near."""
-        return np.column_stack([
-            x if f.ordered else APART * (x[:, None] * f.count // 1 == np.arange(f.count))
-            for f, x in zip(self.factors, points.T, strict=True)
-        ])  # fmt: skip
+        columns = []
+        for factor, positions in zip(self.factors, points.T, strict=True):
+            if factor.ordered:
+                columns.append(positions)
+            else:
+                indices = np.floor(positions[:, None] * factor.count)
+                columns.append(APART * (indices == np.arange(factor.count)))
+        return np.column_stack(columns)
 
     def distances(self, points: np.ndarray, origin: np.ndarray) -> np.ndarray:
         return np.linalg.norm(self.spread(points) - self.spread(origin[None]), axis=1).round(9)
@@ -119,7 +123,8 @@ def _factor(name: str, given: Any) -> Range | Levels:
                 raise InputError(f"The range of {name!r} is empty or endless: {given!r}.")
             if bounds.log and bounds.low <= 0:
                 raise InputError(f"The log range of {name!r} must start above 0: {given!r}.")
-            return bounds if bounds.count > FEW else Levels(range(given[0], given[1] + 1), True)
+            few = bounds.count <= FEW_VALUES
+            return Levels(range(given[0], given[1] + 1), ordered=True) if few else bounds
         case [Real(), Real(), "log"]:
             raise InputError(f"A list is a set of levels. Give {name!r} as {tuple(given)!r}.")
         case list() | range() | np.ndarray(ndim=1) if 0 < len(given) <= MOST_LEVELS:

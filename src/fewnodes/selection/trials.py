@@ -27,7 +27,7 @@ class Cycle:
     """One orthogonal array and what was analysed on it."""
 
     points: np.ndarray  # (runs, factors) positions from 0 to 1
-    scores: np.ndarray  # (runs, replicates), a failure counted as the cycle's worst
+    scores: np.ndarray  # (runs, replicates), in which a failure counts as worse than any other
 
 
 class Trials:
@@ -42,7 +42,7 @@ class Trials:
         self.waiting: dict[int, tuple[Design, int]] = {}  # the tasks that have no score yet
         self.arrays: list[Cycle] = []
         self.best: np.ndarray | None = None
-        self.used: set[int] = set()
+        self._used_seeds: set[int] = set()
 
     @property
     def left(self) -> int:
@@ -72,9 +72,9 @@ class Trials:
 
     def _fresh_seed(self) -> int:
         seed = int(self.seeds.random() * 2**31)
-        while seed in self.used:
+        while seed in self._used_seeds:
             seed = (seed + 1) % 2**31
-        self.used.add(seed)
+        self._used_seeds.add(seed)
         return seed
 
     def table(self, trials: list[int]) -> pd.DataFrame:
@@ -82,10 +82,9 @@ class Trials:
         columns = {}
         for name in self.space.names:
             values = [self.tasks[trial][0][name] for trial in trials]
-            columns[name] = pd.Series(
-                values, trials, object if len({*map(type, values)}) > 1 else None
-            )
-        seeds = pd.Series([self.tasks[trial][1] for trial in trials], trials, int)
+            mixed = len({type(value) for value in values}) > 1
+            columns[name] = pd.Series(values, index=trials, dtype=object if mixed else None)
+        seeds = pd.Series([self.tasks[trial][1] for trial in trials], index=trials, dtype=int)
         return pd.DataFrame(columns | {"seed": seeds}).rename_axis("trial")
 
 
@@ -102,7 +101,7 @@ def read_trials(path: str | Path) -> pd.DataFrame:
 
 
 def with_failures_as_worst(scores: np.ndarray) -> np.ndarray:
-    """Keep an array balanced: a failure takes the worst finite score, plus the spread."""
+    """Keep an array balanced: a failure scores one standard deviation above the worst run."""
     finite, unit = in_units(scores[np.isfinite(scores)])
     worst = float(finite.max() + (finite.std() or 1.0)) * unit if finite.size else 0.0
     return np.where(np.isfinite(scores), scores, min(worst, sys.float_info.max))
