@@ -1,1 +1,1 @@
-"""Trainers: each takes networks and patterns and returns trained networks."""
+"""Paper 1's per-pattern backpropagation. `backprop.py` is the way in."""

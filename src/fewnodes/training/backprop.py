@@ -20,7 +20,7 @@ from fewnodes.training.packing import Pack
 SLICE = 10**8  # weight updates between looks at Ctrl-C: well under a second
 SLICE_EPOCHS = 10_000  # the most in a slice, which bounds the memory set aside for their errors
 NEGLIGIBLE = 1e-150  # smaller inputs count as zero, so that no product is denormal
-STOPS = ("epoch limit", "converged", "diverged")
+STOPS = ("epoch limit", "converged", "diverged")  # by the state in which the kernel left a run
 
 
 @dataclass(eq=False, repr=False)
@@ -152,36 +152,36 @@ class Trainer:
         generator = None if self.shuffle_seed is None else np.random.default_rng(self.shuffle_seed)
         in_order, states = np.arange(len(self.X)), np.full(len(networks), kernel.RUNNING)
         slice_epochs = min(max(1, SLICE // (len(pack.w) * len(self.X))), SLICE_EPOCHS)
-        curves, last_se, left = [], np.full(pack.strip.networks, np.nan), self.epochs
+        curves, last_se, epochs_left = [], np.full(pack.strip.networks, np.nan), self.epochs
         runs: dict[int, Run] = {}
         while len(runs) < len(networks):
             order = generator.permutation(in_order) if generator else in_order
-            epochs = 1 if generator else min(left, slice_epochs)
+            epochs = 1 if generator else min(epochs_left, slice_epochs)
             curves.append(self._present(pack, order, epochs, last_se, states))
-            last_se, left = curves[-1][-1], left - len(curves[-1])
-            going = (states == kernel.RUNNING) & (left > 0)
+            last_se, epochs_left = curves[-1][-1], epochs_left - len(curves[-1])
+            going = (states == kernel.RUNNING) & (epochs_left > 0)
             if ended := [n for n in range(len(networks)) if not going[n] and n not in runs]:
                 # This pass also applies the last pattern's update, so it comes before unpacking.
-                [frozen] = self._present(pack, in_order, 1, last_se, states=None)
+                [frozen_se] = self._present(pack, in_order, 1, last_se, states=None)
                 errors = np.vstack(curves)
                 for n in ended:
                     network = packing.unpack(pack, n, networks[n])
-                    sound = _finite(network) and np.isfinite(frozen[n])
-                    sse, state = (frozen[n], states[n]) if sound else (np.nan, kernel.DIVERGED)
+                    finite = _finite(network) and np.isfinite(frozen_se[n])
+                    sse, state = (frozen_se[n], states[n]) if finite else (np.nan, kernel.DIVERGED)
                     runs[n] = Run(network, errors[:, n].copy(), float(sse), STOPS[state])
         return [runs[n] for n in range(len(networks))]
 
     def _present(
         self, pack: Pack, order: np.ndarray, epochs: int, last_se: np.ndarray, states: Any
     ) -> np.ndarray:
-        """SE by epoch and lane, learning and updating `states`, or frozen if that is None."""
+        """SE as (epochs, lanes). The networks learn and update `states`, unless that is None."""
         learn = states is not None
         se = np.vstack([last_se, np.zeros((epochs, len(last_se)))])
         length = max(1, SLICE // len(pack.w))
         for first in range(0, len(order), length):  # an epoch longer than a slice goes in parts
             checkpoint()
-            part, last = order[first : first + length], first + length >= len(order)
-            watched = states if learn and last else np.zeros(0, int)
+            part, ends_epoch = order[first : first + length], first + length >= len(order)
+            watched = states if learn and ends_epoch else np.zeros(0, int)  # tested by eq. 13
             done = kernel.present(pack, part, learn, float(self.tolerance), se, watched)
         return se[1 : done + 1]
 

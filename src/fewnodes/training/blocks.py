@@ -23,7 +23,7 @@ from numba.extending import lower_builtin, type_callable
 
 Block = Any  # a NumPy array, or a vector register once compiled
 DOUBLE = ir.DoubleType()
-# Numba's cache misses edits to this file, but not a change in the name of an argument's type.
+# Numba's cache would overlook an edit to this file, so its checksum is part of a type's name.
 EDITION = zlib.crc32(Path(__file__).read_bytes())
 
 
@@ -137,7 +137,7 @@ def _broadcast(builder: Any, value: Any, kind: Any, axes: tuple[int, ...]) -> An
     return _pick(builder, np.broadcast_to(_lanes(kind.axes), axes), value)
 
 
-def _call(builder: Any, name: str, *vectors: Any) -> Any:
+def _intrinsic(builder: Any, name: str, *vectors: Any) -> Any:
     kind = vectors[0].type
     signature, name = ir.FunctionType(kind, [kind] * len(vectors)), f"llvm.{name}.v{kind.count}f64"
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), vectors)
@@ -157,7 +157,7 @@ def _elementwise(function: Callable, arity: int, emit: Callable) -> None:
     typers = (lambda a: result(a), lambda a, b: result(a, b), lambda a, b, c: result(a, b, c))
     type_callable(function)(lambda _: typers[arity - 1])
     for mix in np.ndindex((2,) * arity):
-        if not all(mix):
+        if not all(mix):  # every mix of blocks (0) and floats (1) that has a block
             lower_builtin(function, *((BlockType, types.Float)[i] for i in mix))(body)
 
 
@@ -178,8 +178,8 @@ _elementwise(operator.add, 2, ir.IRBuilder.fadd)
 _elementwise(operator.sub, 2, ir.IRBuilder.fsub)
 _elementwise(operator.mul, 2, ir.IRBuilder.fmul)
 _elementwise(operator.truediv, 2, ir.IRBuilder.fdiv)
-_elementwise(fma, 3, lambda builder, *abc: _call(builder, "fma", *abc))
-_elementwise(rint, 1, lambda builder, x: _call(builder, "rint", x))
+_elementwise(fma, 3, lambda builder, *abc: _intrinsic(builder, "fma", *abc))
+_elementwise(rint, 1, lambda builder, x: _intrinsic(builder, "rint", x))
 _elementwise(clip, 3, _clip)
 _elementwise(exp2, 1, _exp2)
 

@@ -1,7 +1,8 @@
 """Per-pattern backpropagation: eqs. 4-8 and 13 of Sureerattanan and Phien (paper 1).
 
-The names are the paper's: x for node outputs, e for error signals, w for weights and dw for their
-last change. i counts blocks of sending nodes and k blocks of receiving nodes. A strip is a few
+The names are the paper's: y for a node's sum and x = f(y) for its output, e for error signals, w
+for weights, dw for their last change and a for the momentum. `rated_x` is x times the learning
+rate. j counts layers, i blocks of sending nodes and k blocks of receiving nodes. A strip is a few
 blocks of nodes, whose sums are taken side by side.
 
 Weights move by one pattern's error signals just as the next pattern needs them. That gives the
@@ -57,8 +58,8 @@ def f(y: Block, low: float, gain: float) -> Block:
     square, scale = r * r, exp2(n)
     even = fma(fma(square, 30.0, 3360.0), square, 30240.0)
     odd = fma(square + 420.0, square, 15120.0)  # Padé: exp r = (even + r odd) / (even - r odd)
-    above = fma(even, fma(scale, low, 1.0), odd * (r * fma(scale, low, -1.0)))
-    return above / fma(even, scale + 1.0, odd * (r * (scale - 1.0)))
+    numerator = fma(even, fma(scale, low, 1.0), odd * (r * fma(scale, low, -1.0)))
+    return numerator / fma(even, scale + 1.0, odd * (r * (scale - 1.0)))
 
 
 @inlined
@@ -81,10 +82,10 @@ def adjusted(
 
 @inlined
 def current(
-    net: Pack, kept: tuple, at: int, shape: Shape, rated_x: Block, e: Block, pending: bool
+    net: Pack, arrays: tuple, at: int, shape: Shape, rated_x: Block, e: Block, pending: bool
 ) -> Block:
     """Read weights or biases, first moving them by the last pattern if that is `pending`."""
-    values, changes = kept
+    values, changes = arrays
     w = load(values, at, shape)
     if pending:
         w = adjusted(w, changes, at, shape, rated_x, e, net.momentum)
@@ -121,9 +122,10 @@ def across(step: Callable, net: Pack, layer: Layer, other: Layer, pending: bool)
 
 @inlined
 def forward(net: Pack, inputs: np.ndarray, pending: bool) -> None:
+    """Set every node's output for one pattern (eq. 4)."""
     senders, nodes = net.strip.single.sending, net.strip.half.receiving
     for i in range(net.layers[0].end):
-        store(net.x, i, load(inputs, i, senders.shared) - zeros(senders))  # to every network
+        store(net.x, i, load(inputs, i, senders.shared) - zeros(senders))  # a copy for each lane
     for j in range(1, len(net.layers)):
         layer = net.layers[j]
         across(weigh, net, layer, net.layers[j - 1], pending)
@@ -159,6 +161,7 @@ def blame(net: Pack, layer: Layer, above: Layer, i: int, strip: Shape, _: bool) 
 
 @inlined
 def backward(net: Pack) -> None:
+    """Set the hidden layers' error signals (eq. 6), from the last of them to the first."""
     nodes = net.strip.half.sending
     for i in range(0, net.layers[-1].first, nodes.blocks):  # kept for eq. 7, as x will change
         store(net.rated_x, i, load(net.rates, i, nodes) * load(net.x, i, nodes))
@@ -172,21 +175,22 @@ def present(
 ) -> int:
     """Present the patterns once for each row of `se` after its first, adding their errors to it.
 
-    Returns the number of epochs done, early if a network has just converged or diverged.
+    The first row is the SE of the epoch before, for eq. 13. The result is the number of epochs
+    done, which is fewer if a network that has a place in `states` converges or diverges.
     """
-    networks = net.strip.single.sending.receiving
+    one_per_lane = net.strip.single.sending.receiving
     for t in range(1, len(se)):
         for p in order:
             forward(net, net.X[p], net.pending[0])
-            store(se[t], 0, load(se[t], 0, networks) + compare(net, net.Y[p]))
+            store(se[t], 0, load(se[t], 0, one_per_lane) + compare(net, net.Y[p]))
             if learn:
                 backward(net)
             net.pending[0] = learn
         stopped = False
-        for n in range(len(states)):
+        for n in range(len(states)):  # eq. 13
             settled = tolerance > 0 and abs(se[t, n] - se[t - 1, n]) <= tolerance * se[t - 1, n]
             if states[n] == RUNNING and (settled or not np.isfinite(se[t, n])):
-                states[n], stopped = CONVERGED if settled else DIVERGED, True  # eq. 13
+                states[n], stopped = CONVERGED if settled else DIVERGED, True
         if stopped:
             return t
     return len(se) - 1

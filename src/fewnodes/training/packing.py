@@ -1,9 +1,9 @@
 """Lay networks of one shape out in the flat, padded arrays that the kernel reads.
 
-Weights are cut into square blocks, and several networks may be interleaved lane by lane. The
-block's side sets the order of summation, so it depends on the architecture alone. The number of
-lanes and the length of a strip never change a result, so they may depend on how many networks are
-waiting and on the processor.
+Weights are cut into square blocks. Several networks may be interleaved, each in a lane of its own.
+The block's side sets the order of summation, so it depends on the architecture alone. The number
+of lanes and the length of a strip never change a result, so they may depend on how many networks
+are waiting and on the processor.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,10 +19,10 @@ from fewnodes.training.blocks import Shape
 
 SMALL = 400  # parameters up to which blocks have the small side
 SMALL_SIDE, LARGE_SIDE = 2, 4
-LANES = {1: np.inf, 2: 4000, 8: SMALL, 16: 100}  # the most parameters for which each pays
+LANES = {1: np.inf, 2: 4000, 8: SMALL, 16: 100}  # lanes: the most parameters for which they pay
 AVX512 = "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features())  # type: ignore
-STRIP_BLOCKS, STRIP_WEIGHTS = 4, 64 if AVX512 else 32  # the most that fit the registers
-CACHE_LINE = 8  # numbers
+STRIP_BLOCKS, STRIP_WEIGHTS = 4, (64 if AVX512 else 32)  # the most that fit the registers
+CACHE_LINE = 8  # the numbers in 64 bytes
 
 # A layer's blocks of nodes run from `first` to `end`. The weights into it start at block
 # `weights`, with a row of blocks for each sending block, and learn at `rate`.
@@ -35,7 +35,7 @@ class Pack(NamedTuple):
     e: np.ndarray
     b: np.ndarray
     db: np.ndarray
-    rates: np.ndarray  # of the weights that leave a node; zero for padding, which so stays inert
+    rates: np.ndarray  # of the weights that leave a node; zero for padding, so that it never learns
     rated_x: np.ndarray  # rates * x for the last pattern learnt
     w: np.ndarray
     dw: np.ndarray
@@ -60,9 +60,9 @@ def pack(
 ) -> Pack:
     sizes, (low, gain) = networks[0].sizes, SIGMOIDS[networks[0].activation]
     side = SMALL_SIDE if parameter_count(sizes) <= SMALL else LARGE_SIDE
-    count = min(count for count in LANES if count >= len(networks))
-    fitting = max(1, STRIP_WEIGHTS // (side * side * count))
-    strip = Shape(min(STRIP_BLOCKS, fitting), side, side, count)
+    lane_count = min(n for n in LANES if n >= len(networks))
+    block_length = side * side * lane_count
+    strip = Shape(min(STRIP_BLOCKS, max(1, STRIP_WEIGHTS // block_length)), side, side, lane_count)
     layers: np.ndarray = np.zeros(len(sizes), LAYER)
     nodes = weights = rows = 0  # in blocks
     for j, (size, rate) in enumerate(zip(sizes, [0.0, *rates], strict=True)):
@@ -70,14 +70,14 @@ def pack(
         layers[j] = nodes, nodes + columns, weights, rate
         nodes += _round_up(columns, strip.half.blocks)  # the kernel takes nodes in half strips
         weights, rows = weights + rows * columns, columns
-    arrays = _aligned([nodes * side * count] * 6 + [weights * side * side * count] * 2)
+    arrays = _aligned([nodes * side * lane_count] * 6 + [weights * block_length] * 2)  # x to dw
     # A padding node's output is f(0), so with that target it has no error.
     patterns = _widened(X, side, 0.0), _widened(Y, side, (1 + low) / 2)
     packed = Pack._make(
         [*arrays, *patterns, layers, np.array([False]), momentum or None, low, gain, strip]
     )
     for layer, size, rate in zip(layers, sizes, rates, strict=False):
-        packed.rates.reshape(-1, count)[layer.first * side :][:size] = rate
+        packed.rates.reshape(-1, lane_count)[layer.first * side :][:size] = rate
     for lane, network in enumerate(networks):
         views = zip(_views(packed, lane), network.weights, network.biases, strict=True)
         for (grid, padded_biases), w, b in views:
@@ -97,8 +97,8 @@ def unpack(packed: Pack, lane: int, like: Network) -> Network:
 
 def _views(packed: Pack, lane: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Each layer of one network: weights as (block, node, block, node), and padded biases."""
-    side, count = packed.strip.senders, packed.strip.networks
-    blocks, biases = packed.w[lane::count].reshape(-1, side, side), packed.b[lane::count]
+    side, lane_count = packed.strip.senders, packed.strip.networks
+    blocks, biases = packed.w[lane::lane_count].reshape(-1, side, side), packed.b[lane::lane_count]
     for below, layer in pairwise(packed.layers):
         rows, columns = below.end - below.first, layer.end - layer.first
         grid = blocks[layer.weights :][: rows * columns].reshape(rows, columns, side, side)
