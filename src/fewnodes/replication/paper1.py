@@ -15,7 +15,7 @@ from fewnodes.network import Network
 from fewnodes.selection.growth import candidate
 from fewnodes.training.backprop import Run, arithmetic, backprop, frozen_sse
 
-STAND_INS = {"susquehanna": "SRI", "juniata": "KLM", "chemung": "K32A"}
+STAND_INS = {"susquehanna": "SRI", "juniata": "KLM", "chemung": "K32A"}  # for the paper's gauges
 # The paper's numbers of patterns, and how many such windows fit each record without overlap.
 WINDOWS = {
     "susquehanna": (2187, 6),
@@ -29,7 +29,7 @@ WINDOWS = {
 ORDERS = ("as recorded", "shuffled once", "shuffled each epoch")
 INPUTS, LEAST_PATTERNS = 5, 50
 SHOWN = (1, 2, 3, 5)  # the hidden nodes of Figs. 2-4
-FURTHER_EPOCHS = 1000  # trained after eq. 13 has fired, to see whether the error still falls
+FURTHER_EPOCHS = 1000  # trained after eq. 13 is met, to see whether the error still falls
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,12 @@ class Setup:
         one_of("order", self.order, ORDERS)
         whole_number("most", self.most, least=max(SHOWN))
         whole_number("epochs", self.epochs)
-        limits = {"flows": (1, INPUTS + 1), "margin": (0, 0.5), "momentum": (0, 1)}
-        for name in ("tolerance", "rate", "spread", *limits):
-            at_least(name, getattr(self, name), *limits.get(name, ()))
+        for name in ("tolerance", "rate", "spread"):
+            at_least(name, getattr(self, name))
+        at_least("flows", self.flows, 1, below=INPUTS + 1)
+        whole_number("flows", self.flows)
+        at_least("margin", self.margin, below=0.5)
+        at_least("momentum", self.momentum, below=1)
 
 
 def lagged(record: pd.DataFrame, flows: int) -> pd.DataFrame:
@@ -87,19 +90,21 @@ class Experiment:
         self.other_X, self.other_y = others[:, :-1], others[:, -1]
 
     def train(self, nodes: int, seeds: Sequence[int]) -> list[Run]:
-        s = self.setup
-        starts = [candidate(INPUTS, nodes, 1, seed, "logistic", s.spread) for seed in seeds]
-        return self._backprop(starts, s.epochs, s.tolerance)
+        """A network with this many hidden nodes for each seed, trained until eq. 13 stops it."""
+        setup = self.setup
+        starts = [candidate(INPUTS, nodes, 1, seed, "logistic", setup.spread) for seed in seeds]
+        return self._backprop(starts, setup.epochs, setup.tolerance)
 
     def _backprop(self, networks: list[Network], epochs: int, tolerance: float) -> list[Run]:
-        s, shuffle = self.setup, self.setup.order == "shuffled each epoch"
+        rate, momentum = self.setup.rate, self.setup.momentum
+        shuffle = self.setup.order == "shuffled each epoch"  # every seed gets the same orders
         return backprop(
-            networks, self.X, self.y, s.rate, s.momentum, epochs, tolerance, shuffle, workers=1
+            networks, self.X, self.y, rate, momentum, epochs, tolerance, shuffle, workers=1
         )
 
     def rows(self, seeds: Sequence[int]) -> list[dict]:
         """For each seed, the raw errors of every size, on which any rule can be replayed."""
-        unit = self.scale.unit[-1] / (1 - 2 * self.setup.margin)  # of the record, in a scaled 1
+        unit = self.scale.unit[-1] / (1 - 2 * self.setup.margin)  # the flow in one scaled unit
         shared = {"unit": unit, "sst": np.var(self.y) * len(self.y)}  # eq. 17
         rows = [shared.copy() for _ in seeds]
         for nodes in range(1, self.setup.most + 1):

@@ -22,7 +22,7 @@ from fewnodes.tuning.found import Found
 from fewnodes.tuning.search import search
 
 FRESH_SEEDS = range(2**31, 2**31 + 20)  # above any seed that a search draws
-FOLDS = 5
+FOLDS = 5  # of the cross-validation of a recommended design
 SIGMOIDS = ("bipolar", "tanh")  # those that range from -1 to 1
 PERCENTS = range(5, 100, 5)  # the quantiles that are kept of the paper's last cycle
 
@@ -54,9 +54,11 @@ class Setup:
         at_least("significance", self.significance, 1e-12, below=1)
         at_least("first_spacing", self.first_spacing, 0.01, below=np.nextafter(0.5, 1))
         at_least("cycles times replicates", self.budget / self.runs, 2, MOST_TRIALS // self.runs)
-        choices: dict = {"order": ORDERS, "narrowing": NARROWINGS, "raising": RAISINGS}
-        for name, known in (choices | {"mutation": MUTATIONS, "activation": SIGMOIDS}).items():
-            one_of(name, getattr(self, name), known)
+        one_of("order", self.order, ORDERS)
+        one_of("narrowing", self.narrowing, NARROWINGS)
+        one_of("raising", self.raising, RAISINGS)
+        one_of("mutation", self.mutation, MUTATIONS)
+        one_of("activation", self.activation, SIGMOIDS)
 
     @property
     def factors(self) -> dict[str, tuple]:
@@ -80,11 +82,12 @@ class Setup:
     def methods(self) -> dict[str, dict]:
         """For each method's name, the options of `search`."""
         doe = ("replicates", "significance", "narrowing", "raising", "first_spacing")
-        ga, n = {"method": "ga", "mutation": self.mutation}, self.replicates
+        ga = {"method": "ga", "mutation": self.mutation}
+        small_ga, large_ga = self.gas
         return {
             "DOE": {"method": "doe"} | {name: getattr(self, name) for name in doe},
-            self.gas[0]: ga | {"population": self.runs, "replicates": n},
-            self.gas[1]: ga | {"population": self.runs * n},
+            small_ga: ga | {"population": self.runs, "replicates": self.replicates},
+            large_ga: ga | {"population": self.runs * self.replicates},
             "random": {"method": "random", "cycles": self.cycles},
         }
 
@@ -135,9 +138,11 @@ def _fold_sse(objective: TrainingError, folds: np.ndarray, design: Design, fold:
 def measures(found: Found, setup: Setup, data: Table, resources: Resources) -> dict:
     """A search's row: the paper's measures, then ours of the design that it recommends."""
     objective = setup.objective(data)
+    # Each group of rows, such as one mix of concrete, goes whole into a random fold.
     groups = np.unique(setup.arranged(data).groups, axis=0, return_inverse=True)[1].ravel()
     folds = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % FOLDS
-    tasks, mark = [(found.best, int(f)) for f in np.unique(folds)], (objective.fingerprint, folds)
+    tasks = [(found.best, int(fold)) for fold in np.unique(folds)]
+    mark = objective.fingerprint, folds
     held_out = resources.results(partial(_fold_sse, objective, folds), tasks, "held-out", mark)
     return by_cycle(found, setup.cycles) | {
         "retrained": retrained(objective, found.best, resources),

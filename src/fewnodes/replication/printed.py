@@ -26,7 +26,7 @@ _COLUMNS = {
 }
 TABLES = {name: pd.DataFrame(columns, list(SIZES), ROWS).T for name, columns in _COLUMNS.items()}
 PATTERNS = {"SRI": 2187, "KLM": 2187, "K32A": 1093}  # as `recover_patterns` finds
-_EPOCH_SECONDS = np.polyfit(
+_SECONDS_A_PARAMETER, _FIXED_SECONDS = np.polyfit(
     [parameter_count(sizes) for sizes in SIZES.values()],
     TABLES["SRI"].loc["Time (seconds)"] / TABLES["SRI"].loc["Epoch"],
     deg=1,
@@ -39,13 +39,11 @@ def audit(station: str, m: int) -> pd.DataFrame:
     rows = {}
     for name, sizes in SIZES.items():
         se, printed = TABLES[station].loc[["SE", "BIC"], name]
-        low, value, high = (
-            bic(se + d, m, parameter_count(sizes)) for d in (-ROUNDING, 0, ROUNDING)
-        )
-        rows[name] = (printed, value, low, high, low <= printed <= high)
-    return pd.DataFrame.from_dict(
-        rows, "index", columns=["printed", "eq. 10", "low", "high", "agrees"]
-    )
+        p = parameter_count(sizes)
+        low, high = bic(se - ROUNDING, m, p), bic(se + ROUNDING, m, p)
+        rows[name] = (printed, bic(se, m, p), low, high, low <= printed <= high)
+    columns = ["printed", "eq. 10", "low", "high", "agrees"]
+    return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
 
 
 def recover_patterns(station: str) -> list[int]:
@@ -58,4 +56,4 @@ def recover_patterns(station: str) -> list[int]:
 
 def seconds_an_epoch(parameters: int) -> float:
     """An epoch's cost on the authors' computer, by a line through the times of Table 1."""
-    return _EPOCH_SECONDS[0] * parameters + _EPOCH_SECONDS[1]
+    return _SECONDS_A_PARAMETER * parameters + _FIXED_SECONDS

@@ -39,13 +39,13 @@ ASSUMPTIONS: dict[int, dict[str, tuple]] = {
         "raising": ("until any", "until half", "each cycle"),
     },
 }
-NETWORKS: dict[str, dict] = {
+NETWORKS: dict[str, dict] = {  # the variants that paper 2 expects to do worse than its own
     "one rate": {"rate_per_layer": False},
     "three layers": {"hidden_layers": 1},
     "five layers": {"hidden_layers": 3},
 }
 BOWLS = list(product(("additive", "coupled"), ("corner", "inside")))
-BOX = dict.fromkeys("abcdefghi", (0.0, 1.0))
+BOWL_FACTORS = dict.fromkeys("abcdefghi", (0.0, 1.0))  # nine, like the paper's
 NOISES = (0.0, 0.03, 0.1, 0.3)
 
 
@@ -58,15 +58,20 @@ def specifications(paper: int) -> dict[str, dict]:
 
 
 def _plan1() -> Iterator[dict]:
-    windows = [(r, w + 1, m) for r, (m, count) in paper1.WINDOWS.items() for w in range(count)]
-    simulated = [(f"simulated {nodes}", w + 1, 1093) for nodes in (1, 2, 3) for w in range(6)]
-    parts: list = [("base", windows, 16, {}), ("known sizes", simulated, 16, {})]
-    parts += [(f"tolerance {t:g}", windows, 4, {"tolerance": t}) for t in (1e-3, 1e-5)]
-    parts += [(name, windows, 4, change) for name, change in specifications(1).items()]
-    for part, places, seeds, change in parts:
-        for (river, window, m), seed in product(places, range(seeds)):
+    def runs(part: str, windows: list[tuple], seeds: range, **change: Any) -> Iterator[dict]:
+        setup = asdict(paper1.Setup(**change))
+        for (river, window, m), seed in product(windows, seeds):
             place = {"part": part, "river": river, "window": window, "patterns": m}
-            yield place | asdict(paper1.Setup(**change)) | {"seed": seed}
+            yield place | setup | {"seed": seed}
+
+    real = [(river, w + 1, m) for river, (m, count) in paper1.WINDOWS.items() for w in range(count)]
+    simulated = [(f"simulated {nodes}", w + 1, 1093) for nodes in (1, 2, 3) for w in range(6)]
+    yield from runs("base", real, range(16))
+    yield from runs("known sizes", simulated, range(16))
+    for tolerance in (1e-3, 1e-5):
+        yield from runs(f"tolerance {tolerance:g}", real, range(4), tolerance=tolerance)
+    for name, change in specifications(1).items():
+        yield from runs(name, real, range(4), **change)
 
 
 def _plan2() -> Iterator[dict]:
@@ -106,7 +111,8 @@ def experiment(run: dict) -> paper1.Experiment:
     if run["river"] in paper1.WINDOWS:
         patterns = paper1.lagged(study_sets.record(run["river"]), setup.flows)
         return paper1.Experiment(patterns, window, m, setup)
-    patterns = study_sets.known_network(int(run["river"][-1]), seed=window, count=2 * m)
+    nodes = int(run["river"].removeprefix("simulated "))
+    patterns = study_sets.known_network(nodes, seed=window, count=2 * m)
     return paper1.Experiment(patterns, 1, m, setup)
 
 
@@ -128,7 +134,8 @@ def _computed2(runs: list[dict], resources: Resources) -> Iterator[list[dict]]:
         if run["part"] == "bowls":
             shape, place = run["problem"].split()
             bowl = paper2.Bowl(shape, place, run["noise"], seed)
-            found = search(bowl, BOX, budget=setup.budget, seed=seed, **setup.methods[method])
+            options = setup.methods[method]
+            found = search(bowl, BOWL_FACTORS, budget=setup.budget, seed=seed, **options)
             row = paper2.by_cycle(found, setup.cycles)
             row["retrained"] = replace(bowl, noise=0)(found.best, seed)
         else:
