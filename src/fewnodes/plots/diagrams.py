@@ -18,11 +18,10 @@ def architecture(network: Network) -> Figure:
     for j, (left, right) in enumerate(pairwise(heights)):
         for i, k in product(range(len(left)), range(len(right))):
             w = network.weights[j][i, k]
-            axes.plot(
-                [j, j + 1], [left[i], right[k]], f"C{int(w < 0)}", lw=0.3 + 3 * abs(w) / largest
-            )
+            colour, width = "C1" if w < 0 else "C0", 0.3 + 3 * abs(w) / largest
+            axes.plot([j, j + 1], [left[i], right[k]], colour, lw=width)
     for j, layer in enumerate(heights):
-        axes.scatter([j] * len(layer), layer, 500, "white", edgecolors="black", zorder=3)
+        axes.scatter([j] * len(layer), layer, s=500, c="white", edgecolors="black", zorder=3)
     names = ["input layer", *["hidden layer"] * (len(heights) - 2), "output layer"]
     axes.set_xticks(range(len(names)), [f"{name}\nj = {j}" for j, name in enumerate(names)])
     axes.set(yticks=[], title=f"A {network.shape} network")
@@ -39,7 +38,7 @@ def flow_chart(steps: Sequence[str], loops: Mapping[tuple[int, int], str]) -> Fi
     arrow = {"arrowstyle": "->", "color": "0.3", "shrinkA": 0, "shrinkB": 0}
     for number, step in enumerate(steps, start=1):
         colour = "#fdf0d9" if step.endswith("?") else "#e3f0f8"
-        axes.barh(number, 1, 0.62, color=colour, edgecolor="0.4")
+        axes.barh(number, width=1, height=0.62, color=colour, edgecolor="0.4")
         axes.text(0.02, number, f"{number}. {step}", va="center")
         if number > 1:
             axes.annotate("", (0.5, number - 0.31), (0.5, number - 0.69), arrowprops=arrow)

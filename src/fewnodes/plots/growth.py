@@ -12,7 +12,7 @@ from fewnodes.training.backprop import Run
 
 
 def learning_curves(runs: Sequence[Run]) -> Figure:
-    """Figs. 2-4. A dot marks where each training stopped."""
+    """Paper 1's Figs. 2-4. A dot marks where each training stopped."""
     figure, axes = plt.subplots(figsize=(7, 3.3))
     for run in runs:
         epochs = np.arange(1, run.epochs + 1)
@@ -27,6 +27,7 @@ def learning_curves(runs: Sequence[Run]) -> Figure:
 
 
 def forecast(observed: pd.Series, modelled: pd.Series) -> Figure:
+    """The observed flow and its forecast, day by day. A missing day breaks both lines."""
     figure, axes = plt.subplots(figsize=(8, 3))
     days = pd.DataFrame({"observed": observed, "forecast": modelled}).asfreq("D")
     axes.plot(days["observed"], "k", lw=1, label="observed")

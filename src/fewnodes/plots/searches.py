@@ -1,5 +1,6 @@
 """Figures for searches: main effects, progress and the spread of results."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -18,7 +19,7 @@ SCORE = "log10 SSE"
 
 def _panels(count: int, **shared: Any) -> tuple[Figure, list[Axes]]:
     columns = min(count, 5)
-    rows = -(-count // columns)
+    rows = math.ceil(count / columns)
     figure, grid = plt.subplots(rows, columns, figsize=(9, 0.5 + 2 * rows), squeeze=False, **shared)
     for axes in grid.flat[count:]:
         axes.remove()
@@ -27,6 +28,11 @@ def _panels(count: int, **shared: Any) -> tuple[Figure, list[Axes]]:
 
 def _label(level: Any) -> str:
     return f"{level:.3g}" if isinstance(level, float) else str(getattr(level, "__name__", level))
+
+
+def _interval(values: pd.Series) -> tuple[float, float]:
+    """Student's 95% interval for the mean."""
+    return gain("", values).interval()
 
 
 def main_effects(effects: pd.DataFrame, title: str = "", score: str = "score") -> Figure:
@@ -49,7 +55,7 @@ def main_effects(effects: pd.DataFrame, title: str = "", score: str = "score") -
 
 
 def narrowing(found: Found) -> Figure:
-    """Each factor's three levels, cycle by cycle."""
+    """The span and the median of each factor's levels, cycle by cycle."""
     figure, panels = _panels(len(found.space), sharex=True)
     for axes, name, factor in zip(panels, found.space.names, found.space.factors, strict=True):
         levels = found.trials.groupby("cycle")[name]
@@ -75,21 +81,22 @@ def tried(found: Found) -> Figure:
 
 
 def _methods(searches: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, str]]:
+    """Each method's name, rows and colour."""
     for number, (method, rows) in enumerate(searches.groupby("method", sort=False)):
         yield str(method), rows, f"C{number}"
 
 
 def by_cycle(searches: pd.DataFrame) -> Figure:
-    """Fig. 3 from a row for each search: the mean of their medians, with its 95% interval."""
+    """Paper 2's Fig. 3 from a row for each search: their medians' mean, with its 95% interval."""
     figure, (left, right) = plt.subplots(1, 2, figsize=(8.5, 3.7), sharey=True)
     for method, rows, colour in _methods(searches):
         medians = rows.filter(regex=r"^median\d|^last$")
         spent = rows.filter(regex=r"^spent\d|^trainings$").mean()
-        reach = np.array([np.ptp(gain("", values).interval()) / 2 for _, values in medians.items()])
+        half_widths = np.array([np.ptp(_interval(values)) / 2 for _, values in medians.items()])
         style = {"fmt": "o-", "color": colour, "ms": 3, "elinewidth": 0.8}
-        cycles = np.arange(1, medians.shape[1])
-        left.errorbar(cycles, medians.mean()[:-1], reach[:-1], label=method, **style)
-        right.errorbar(spent, medians.mean(), reach, **style)
+        cycles = np.arange(1, medians.shape[1])  # "last" has no number, so the left panel omits it
+        left.errorbar(cycles, medians.mean()[:-1], half_widths[:-1], label=method, **style)
+        right.errorbar(spent, medians.mean(), half_widths, **style)
     left.set(xlabel="cycle", ylabel=f"median {SCORE} of the cycle")
     left.xaxis.set_major_locator(MaxNLocator(integer=True))
     right.set(xlabel="trainings spent", xlim=0)
@@ -98,13 +105,13 @@ def by_cycle(searches: pd.DataFrame) -> Figure:
 
 
 def distributions(searches: pd.DataFrame) -> Figure:
-    """Fig. 4, cumulatively: each quantile's mean over the searches, with its 95% interval."""
+    """Paper 2's Fig. 4, cumulatively: each quantile's mean over searches, with its 95% interval."""
     figure, axes = plt.subplots(figsize=(7.5, 3.7))
     span = []
     for method, rows, colour in _methods(searches):
         quantiles = rows.filter(regex=r"^q\d")
         percents = [int(column[1:]) for column in quantiles]
-        low, high = np.transpose([gain("", values).interval() for _, values in quantiles.items()])
+        low, high = np.transpose([_interval(values) for _, values in quantiles.items()])
         axes.plot(quantiles.mean(), percents, ".-", color=colour, label=method)
         axes.fill_betweenx(percents, low, high, color=colour, alpha=0.2, lw=0)
         span += [quantiles.mean().min(), quantiles.mean().max()]
@@ -123,7 +130,7 @@ def recommended(searches: pd.DataFrame, measures: Mapping[str, str]) -> Figure:
         for y, (_, rows, colour) in enumerate(methods):
             offsets = (np.arange(len(rows)) - (len(rows) - 1) / 2) / len(rows) / 2
             axes.plot(rows[column], y + offsets, "o", color=colour, ms=5, alpha=0.6, mew=0)
-            axes.plot(gain("", rows[column]).interval(), [y, y], "k", lw=1.5)
+            axes.plot(_interval(rows[column]), [y, y], "k", lw=1.5)
             axes.plot(rows[column].mean(), y, "k|", ms=14, mew=1.5)
         axes.set_yticks(range(len(methods)), [name for name, _, _ in methods])
         axes.set(xlabel=label, ylim=(len(methods) - 0.5, -0.5))
