@@ -7,7 +7,7 @@ from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
 
 from fewnodes import InputError, anova, orthogonal_array
-from fewnodes.selection.arrays import largest_useful
+from fewnodes.selection.arrays import smallest_adequate
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_anova_takes_levels_held_as_floats():
 @pytest.mark.parametrize("most_runs", [9, 18, 27, 81])
 def test_every_starting_array_is_orthogonal(most_runs):
     for factors in range(1, 41):
-        array = largest_useful(factors, 2 * factors, most_runs)
+        array = smallest_adequate(factors, 2 * factors, most_runs)
         levels = array.max() + 1
         assert array.shape[1] == factors and (len(array) <= most_runs or levels == 2)
         ones = (array[:, :, None] == np.arange(levels)).reshape(len(array), -1).astype(int)

@@ -8,7 +8,7 @@ from statsmodels.stats.proportion import proportion_confint
 from statsmodels.stats.weightstats import CompareMeans
 
 from fewnodes.replication import claims1, claims2, paper2, printed, study
-from fewnodes.replication.verdicts import Claim, decide, gain, judge, lead, share
+from fewnodes.replication.verdicts import Claim, decide, gain, judge, lead, pooled, share
 
 SPREAD = np.linspace(-0.1, 0.1, 9)
 FOR, AGAINST, UNDECIDED = (gain("x", mean + SPREAD) for mean in (1, -1, 0.01))
@@ -101,9 +101,43 @@ def test_many_weak_specifications_together_overturn_the_base():
 
 def test_no_assumption_is_blamed_for_noise_or_before_all_have_run():
     row, _ = judged(lambda _: 1)
-    assert (row["verdict"], row["moved_by"]) == ("replicated", "none")
+    assert (row["verdict"], row["moved_by"]) == ("replicated", "")
+    assert row["rests_on"] == "the base and the specifications"
     row, _ = judged(lambda _: 1, finished=10)
-    assert row["specifications"] == 10 and row["moved_by"] == ""
+    assert row["specifications"] == 10 and row["moved_by"] == row["likeliest"] == ""
+
+
+@pytest.mark.parametrize(("side", "verdict"), [(1, "replicated"), (-1, "not replicated")])
+def test_the_specifications_decide_where_the_base_is_open(side, verdict):
+    row, _ = judged(lambda settings: side if "order" in settings else 0)
+    assert (row["base"], row["verdict"]) == ("inconclusive", verdict)
+    assert row["rests_on"] == "the specifications"
+
+
+@pytest.mark.parametrize(("side", "count"), [(1, "firmly_support"), (-1, "firmly_refute")])
+def test_one_firm_specification_can_dispute_a_verdict_but_not_give_one(side, count):
+    odd = study.specifications(2)["specification 5"]
+    row, _ = judged(lambda settings: side if settings == odd else 0)
+    assert (row["verdict"], row[count]) == ("inconclusive", 1)
+    row, _ = judged(lambda settings: side if settings == odd else -side)
+    assert (row["verdict"], row[count]) == ("depends on assumptions", 1)
+
+
+def test_a_verdict_says_when_it_rests_on_the_base_alone():
+    signs = iter(np.resize([0.06, -0.06], 27))
+    row, _ = judged(lambda settings: next(signs) if "order" in settings else 1)
+    assert (row["verdict"], row["rests_on"]) == ("replicated", "the base")
+
+
+def test_scatter_between_specifications_is_not_blamed_on_an_assumption():
+    scatter = np.random.default_rng(1)
+    blamed = [judged(lambda _: scatter.normal(0, 0.5))[0]["moved_by"] for _ in range(20)]
+    assert sum(map(bool, blamed)) <= 3  # one is expected
+
+
+def test_paper_1s_specifications_share_their_windows_and_add_no_units():
+    same = share("x", np.arange(36) < 20)
+    assert pooled(1, [same] * 27).interval() == pytest.approx(same.interval())
 
 
 def printed_run(station, sst):
@@ -118,14 +152,43 @@ def printed_run(station, sst):
 
 def test_paper_1s_outcomes_on_its_own_tables():
     klm, k32a = claims1.outcome(printed_run("KLM", 21)), claims1.outcome(printed_run("K32A", 4.86))
-    assert (klm["stopped by"], k32a["stopped by"]) == ("no fall in error", "the penalty")
+    assert (klm["stopped by"], k32a["stopped by"]) == ("no fall in error", "both")
     assert claims1.outcome(printed_run("K32A", 4.86), threshold=0.02)["stopped by"] == "eq. 14"
     assert (k32a["BIC"], k32a["no penalty"], k32a["no eq. 14"], k32a["Hirose"]) == (2, 3, 3, 1)
     holding = [
         {name for name, value in o.items() if value is np.True_ or value is True}
         for o in (klm, k32a)
     ]
-    assert holding == [{"two", "least error", "faster"}, {"two", "faster", "stalls"}]
+    assert holding == [
+        {"two", "learnt", "least error", "faster"},
+        {"two", "learnt", "faster", "stalls"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("fall", "cause"),
+    [(0.01, "either"), (0.04, "eq. 14"), (0.09, "both"), (-0.01, "no fall in error")],
+)
+def test_what_stops_the_growth(fall, cause):
+    """At KLM's size, the penalty needs a fall of 2.4% in SE, eq. 14 of 7.2%, and both of 9.3%."""
+    run = printed_run("KLM", 21)
+    assert claims1.outcome(run | {"sse3": run["sse2"] * (1 - fall)})["stopped by"] == cause
+
+
+def test_networks_that_learnt_nothing_do_not_have_the_least_error():
+    outcome = claims1.outcome(printed_run("KLM", 21) | {f"sse{n}": 20.9 for n in range(1, 6)})
+    assert not (outcome["least error"] or outcome["learnt"])
+
+
+def test_recovery_is_counted_for_each_true_size():
+    rows = pd.DataFrame(
+        {"part": "known sizes", "river": f"simulated {size}", "window": window, "BIC": min(size, 2)}
+        for size in (1, 2, 3)
+        for window in range(12)
+    )
+    [claim] = [claim for claim in claims1.claims() if claim.parts == ("known sizes",)]
+    assert [test.estimate for test in claim.tests(rows)] == [0, 1, 1]
+    assert decide(claim.tests(rows)) == "not replicated"
 
 
 def searches(doe_medians):

@@ -15,7 +15,9 @@ COLOURS = {
     "not replicated": "#c2410c",
     "depends on assumptions": "#8a5a00",
 }
-GREY = "#6b6b6b"
+GREY, BLUE = "#6b6b6b", "#56b4e9"
+FINDINGS = {"for": COLOURS["replicated"], "against": COLOURS["not replicated"], "draw": BLUE}
+SCOPES = {"the base": "\nin the base only", "the specifications": "\nby the specifications only"}
 
 
 def overview(verdicts: pd.DataFrame, planned: int) -> Figure:
@@ -24,25 +26,33 @@ def overview(verdicts: pd.DataFrame, planned: int) -> Figure:
     size = (8.5, 1.5 + 0.42 * len(verdicts))
     figure, grid = plt.subplots(len(papers), figsize=size, sharex=True, height_ratios=papers.size())
     for axes, (paper, rows) in zip(grid, papers, strict=True):
-        y, counts = np.arange(len(rows)), rows.reindex(columns=["support", "refute"]).fillna(0)
+        y = np.arange(len(rows))
+        counts = rows.reindex(columns=["support", "refute", "draws"]).fillna(0)
         bars = {
-            "support it": (counts["support"], COLOURS["replicated"]),
-            "leave it open": (rows["specifications"] - counts.sum(axis=1), "0.82"),
-            "refute it": (counts["refute"], COLOURS["not replicated"]),
+            "support it": (counts["support"], FINDINGS["for"]),
+            "leave it open": (rows["specifications"] - counts.support - counts.refute, "0.82"),
+            "show a draw": (counts["draws"], FINDINGS["draw"]),
+            "refute it": (counts["refute"] - counts["draws"], FINDINGS["against"]),
         }
         left = np.zeros(len(y))
         for label, (widths, colour) in bars.items():
             axes.barh(y, widths, 0.55, left, color=colour, label=label)
             left += widths.to_numpy()
+        for place in y[rows["specifications"] == 0]:
+            axes.text(0.4, place, "assumptions not varied", va="center", color=GREY, style="italic")
+        axes.grid(False)
         claims = rows["claim"].where(rows["section"] != "", "Ours: " + rows["claim"])
         axes.set_yticks(y, [fill(claim, 42) for claim in claims])
         axes.set(title=f"Paper {paper}", xlim=(0, planned), ylim=(len(y) - 0.5, -0.5))
         right = axes.secondary_yaxis("right")
-        right.set_yticks(y, rows["verdict"], weight="bold")
-        for word in right.get_yticklabels():
-            word.set_color(COLOURS.get(word.get_text().replace("supported", "replicated"), GREY))
-    axes.set(xlabel="specifications", xticks=np.linspace(0, planned, 4))
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+        right.set_yticks(y, rows["verdict"] + rows["rests_on"].map(SCOPES).fillna(""))
+        for label, verdict in zip(right.get_yticklabels(), rows["verdict"], strict=True):
+            label.set(color=COLOURS.get(verdict.replace("supported", "replicated"), GREY))
+            label.set(weight="bold")
+    axes.set(
+        xlabel="specifications: other readings of the paper", xticks=np.linspace(0, planned, 4)
+    )
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return figure
 
 
@@ -56,11 +66,12 @@ def specification_curve(
     figure, (top, bottom) = plt.subplots(
         2, figsize=(7.5, sum(heights) + 0.5), sharex=True, height_ratios=heights
     )
-    x, colours = np.arange(1, len(curve) + 1), curve["verdict"].map(COLOURS).fillna(GREY)
+    x, colours = np.arange(1, len(curve) + 1), curve["finding"].map(FINDINGS).fillna(GREY)
     top.vlines(x, curve["low"], curve["high"], colours, lw=1)
     top.scatter(x, curve["estimate"], 16, colours, zorder=3)
     top.axhline(base.bar, color="k", lw=1, label="what the claim must exceed")
     top.axhline(base.estimate, color="C0", ls="--", lw=1, label="base result")
+    top.axhspan(*base.interval(), color="C0", alpha=0.1, lw=0)
     top.set_ylabel(fill(base.measure, 26))
     top.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
     for y, (name, level) in enumerate(settings):
@@ -87,8 +98,7 @@ def intervals(panels: Mapping[str, Mapping[str, Evidence]], label: str) -> Figur
     )
     for axes, (title, tests) in zip(grid.flat, panels.items(), strict=True):
         for y, test in enumerate(tests.values()):
-            kinds = {"for": "replicated", "against": "not replicated"}
-            colour = COLOURS.get(kinds.get(test.finding(), ""), GREY)
+            colour = FINDINGS.get(test.finding(), GREY)
             axes.plot(test.interval(), [y, y], color=colour)
             axes.plot(test.estimate, y, "o", color=colour, ms=5)
         axes.axvline(test.bar, color="k", lw=1)

@@ -15,6 +15,8 @@ PLATEAU = 0.1  # a network that stops with a lower efficiency index has learnt n
 RULES = ["BIC", "AIC", "no penalty", "no eq. 14", "record's unit", "lowest BIC"]
 RULES += ["trial and error", "Hirose"]
 TIE = 1.02  # errors within 2% count as equal, which is about the precision of the printed tables
+# What stopped the growth, by whether eq. 14 alone, and the penalty alone, would have done so.
+CAUSES = {(True, True): "either", (True, False): "eq. 14", (False, True): "the penalty"}
 
 
 def outcome(run: dict, threshold: float = 0.01) -> dict:
@@ -45,11 +47,12 @@ def outcome(run: dict, threshold: float = 0.01) -> dict:
     elif sse[n + 1] >= sse[n]:
         cause = "no fall in error"
     else:
-        cause = "eq. 14" if chosen["no penalty"] == n else "the penalty"
+        cause = CAUSES.get((chosen["no penalty"] == n, chosen["no eq. 14"] == n), "both")
     return chosen | {
         "stopped by": cause,
         "two": n == 2,
-        "least error": sse[n] <= TIE * min(sse[size] for size in SHOWN),
+        "learnt": not stalled[n],
+        "least error": not stalled[n] and sse[n] <= TIE * min(sse[size] for size in SHOWN),
         "fastest": not stalled[2] and time[2] <= min(time.values()),
         "faster": not stalled[2] and time[2] < min(time[3], time[5]),
         "minimal": not stalled[n] and sse[n] <= TIE * run[f"further{n}"],
@@ -69,6 +72,13 @@ def _windows(column: str, bar: float, rows: pd.DataFrame) -> list[Evidence]:
     return [share("share of runs", rows.groupby(["river", "window"])[column].mean(), bar)]
 
 
+def _recovery(rows: pd.DataFrame) -> list[Evidence]:
+    """For each true size, the largest first, how often it is chosen. A data set is a window."""
+    truth = rows["river"].str[-1].astype(int)
+    shares = (rows["BIC"] == truth).groupby([truth, rows["window"]]).mean()
+    return [share(f"share of runs, true size {n}", shares[n]) for n in truth.unique()[::-1]]
+
+
 def _audit(threshold: float, _: pd.DataFrame) -> list[Evidence]:
     """Nine BIC values and three choices. These are no sample, so one exception would refute."""
     checks = [by_criterion(t.loc["BIC"].tolist(), threshold) == 2 for t in printed.TABLES.values()]
@@ -85,6 +95,8 @@ def claims(threshold: float = 0.01) -> list[Claim]:
         return Claim(text, section, published, partial(_windows, column, bar))
 
     audit = "The printed tables follow from eq. 10 and the stopping rule"
+    optimal = "It finds the optimal size (tested on simulated data)"
+    efficient = "Its efficiency indices at the Thai gauges are 0.99, 0.94 and 0.71"
     all_three, two_of_three = "shows it in all three tables", "shows it in two of its three tables"
     return [
         Claim(audit, "5", "prints them in Tables 1-3", partial(_audit, threshold), parts=()),
@@ -94,7 +106,6 @@ def claims(threshold: float = 0.01) -> list[Claim]:
         usual("5-2-1 trains faster than the larger networks", "5", all_three, "faster"),
         usual("The chosen network converges to the minimal point", "5", "says so", "minimal"),
         usual("BIC's penalty tends to give smaller networks", "3", "says so", "smaller", 0.05),
-        Claim(
-            "Its forecasts are skilful", "5", "gives EI 0.99, 0.94 and 0.71", lambda _: [], parts=()
-        ),
+        Claim(optimal, "6", "says so", _recovery, ("known sizes",)),
+        Claim(efficient, "5", "prints them", lambda _: [], parts=()),
     ]

@@ -45,7 +45,8 @@ def _noise_helps_doe(ga: str, column: str, rows: pd.DataFrame) -> list[Evidence]
 def _other_network(rows: pd.DataFrame) -> list[Evidence]:
     scores = dict(list(rows[rows["method"] == "DOE"].set_index("seed").groupby("part")["last"]))
     base = scores.pop("base")
-    return [gain(f"lead over {name}", (own - base).dropna()) for name, own in scores.items()]
+    ahead = {name: (own - base).dropna() for name, own in scores.items()}
+    return [gain(f"lead over {name} in DOE's last cycle", own) for name, own in ahead.items()]
 
 
 def claims(setup: Setup) -> list[Claim]:
@@ -75,9 +76,13 @@ def claims(setup: Setup) -> list[Claim]:
     def unseen(rows: pd.DataFrame) -> list[Evidence]:
         return doe_leads(held="on held-out rows")(rows.assign(held=np.log10(rows["held_out_sse"])))
 
+    def ignores_variance(rival: str) -> Claim:
+        text = f"{rival} loses because it ignores variance (tested on simulated scores)"
+        return Claim(text, "V", "says so", partial(_noise_helps_doe, rival, final), ("bowls",))
+
     quartiles = doe_leads(q50="at the median", q25="at the lower quartile", q75="at the upper one")
     equal_cost = doe_leads(last="when the budget is spent")
-    best, noise = partial(_chance_of_the_best, ga), partial(_noise_helps_doe, ga, final)
+    best = partial(_chance_of_the_best, ga)
     depths = ("base", "three layers", "five layers")
     return [
         Claim("Both methods' median scores fall", *FIG_3, falls),
@@ -87,7 +92,7 @@ def claims(setup: Setup) -> list[Claim]:
         Claim("DOE is likelier to get the best score", *FIG_4, best),
         Claim(f"{small} is the worst", "V", "reads it from Fig. 4", worst),
         Claim("DOE is better than the GA for the same computation", "VI", "says so", equal_cost),
-        Claim("The GA loses because it ignores variance", "V", "says so", noise, ("bowls",)),
+        *map(ignores_variance, (ga, small)),
         Claim("A rate for each layer helps", "III.3", CITED, _other_network, ("base", "one rate")),
         Claim("More layers lower the error", "I", CITED, _other_network, depths),
         Claim("The scores are as low as plotted", "IV", "has plots that we lack", lambda _: [], ()),

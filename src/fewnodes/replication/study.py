@@ -65,7 +65,7 @@ def _plan1() -> Iterator[dict]:
             yield place | setup | {"seed": seed}
 
     real = [(river, w + 1, m) for river, (m, count) in paper1.WINDOWS.items() for w in range(count)]
-    simulated = [(f"simulated {nodes}", w + 1, 1093) for nodes in (1, 2, 3) for w in range(6)]
+    simulated = [(f"simulated {nodes}", w + 1, 1093) for nodes in (1, 2, 3) for w in range(12)]
     yield from runs("base", real, range(16))
     yield from runs("known sizes", simulated, range(16))
     for tolerance in (1e-3, 1e-5):

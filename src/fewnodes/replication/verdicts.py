@@ -15,6 +15,7 @@ from fewnodes.selection.arrays import orthogonal_array
 
 ENOUGH = 5  # independent runs; with fewer there is no interval and no verdict
 RISK = 0.05
+DECIDED = ("replicated", "not replicated")
 MARGIN = 0.02  # of log10 SSE, or 5% of SSE: a lead known to be smaller than this is a draw
 
 
@@ -118,13 +119,17 @@ def judge(
         crossed = [name for name in specifications if name in parts and claim.parts == ("base",)]
         others = {name: claim.tests(parts[name]) for name in crossed}
         for name, tests in others.items():
-            curves.append(names | specifications[name] | _figures(tests, "estimate"))
+            figures = _figures(tests, "estimate") | {"finding": tests[0].finding()}
+            curves.append(names | specifications[name] | figures)
         row: dict = names | {"published": claim.published}
         row |= _figures(base, "ours")
         row |= {"reason": "; ".join(map(str, base)), "section": claim.section}
-        row |= {"base": row["verdict"], "specifications": len(others), "moved_by": ""}
+        row |= {"base": row["verdict"], "specifications": len(others)}
+        row |= dict.fromkeys(["rests_on", "moved_by", "likeliest"], "")
         if others:
-            row |= _across(base, list(others.values()), specifications)
+            row |= _across(paper, base, list(others.values()), len(specifications))
+        if len(others) == len(specifications) > 0:
+            row |= _movers([tests[0].estimate for tests in others.values()], specifications)
         if not claim.section:
             row["verdict"] = row["verdict"].replace("replicated", "supported")
         verdicts.append(row)
@@ -146,19 +151,34 @@ def _figures(tests: list[Evidence], estimate: str) -> dict:
     return row | {"verdict": decide(tests), "runs": len(first.units), "measure": first.measure}
 
 
-def _across(base: list[Evidence], others: list[list[Evidence]], settings: dict[str, dict]) -> dict:
-    """How the specifications bear on a claim, and which assumption moves its first test most."""
-    found = [decide(tests) for tests in others]
-    row: dict = {"support": found.count("replicated"), "refute": found.count("not replicated")}
-    decisive = {decide(base), *(decide(tests, among=len(settings)) for tests in others)}
-    by_test = zip(*others, strict=True)  # many weak results on one side are decisive together
-    decisive.add(decide([gain("", [t.estimate - t.bar for t in tests]) for tests in by_test]))
-    if {"replicated", "not replicated"} <= decisive:
-        row["verdict"] = "depends on assumptions"
-    if len(others) == len(settings):
-        names = list(next(iter(settings.values())))
-        scores = [tests[0].units for tests in others]
-        effects = anova(orthogonal_array(len(names)), scores, names).drop("error")
-        real = effects.loc[effects["p"] < RISK / len(names), "share"]
-        row["moved_by"] = real.idxmax() if len(real) else "none"
+def pooled(paper: int, tests: Sequence[Evidence]) -> Evidence:
+    """One test's mean over the specifications. Paper 1's all share the windows, its unit."""
+    first = tests[0]
+    if paper == 1:
+        return share(first.measure, np.mean([test.units for test in tests], axis=0), first.bar)
+    return gain(first.measure, [test.estimate for test in tests])
+
+
+def _across(paper: int, base: list[Evidence], others: list[list[Evidence]], planned: int) -> dict:
+    """The verdict in the light of the specifications. One alone can dispute it, but not give it."""
+    found, firm = ([decide(tests, among) for tests in others] for among in (1, planned))
+    means = [pooled(paper, tests) for tests in zip(*others, strict=True)]
+    voices = {"the base": decide(base), "the specifications": decide(means)}
+    deciding = {source: verdict for source, verdict in voices.items() if verdict in DECIDED}
+    if set(DECIDED) <= {*deciding.values(), *firm}:
+        verdict, deciding = "depends on assumptions", {}
+    else:
+        verdict = next(iter(deciding.values()), voices["the base"])
+    refuting = [tests for tests in others if decide(tests) == "not replicated"]
+    draws = sum("against" not in {t.finding(len(tests)) for t in tests} for tests in refuting)
+    row = {"verdict": verdict, "rests_on": " and ".join(deciding), "draws": draws}
+    for side, word in zip(("support", "refute"), DECIDED, strict=True):
+        row |= {side: found.count(word), f"firmly_{side}": firm.count(word)}
     return row
+
+
+def _movers(estimates: list[float], specifications: dict[str, dict]) -> dict:
+    """Which assumptions move the estimates by more than the specifications otherwise scatter."""
+    names = list(next(iter(specifications.values())))
+    p = anova(orthogonal_array(len(names)), estimates, names)["p"].drop("error").sort_values()
+    return {"moved_by": ", ".join(p.index[p < RISK / len(names)]), "likeliest": p.index[0]}

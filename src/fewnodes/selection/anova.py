@@ -10,7 +10,7 @@ from scipy.special import fdtrc
 from fewnodes.criteria import unmasked
 from fewnodes.errors import InputError
 
-ROUNDING = 1e-24  # a mean square up to this share of the scores' squared range is rounding error
+NEGLIGIBLE = 1e-24  # a mean square up to this share of the scores' squared range is rounding error
 
 
 def in_units(scores: np.ndarray) -> tuple[np.ndarray, float]:
@@ -66,7 +66,7 @@ def variance_table(
     squares = np.array([((full_fit - fitted) ** 2).sum() for fitted, _ in others])
     freedom = np.array([abs(full_rank - rank) for _, rank in others])
     with np.errstate(all="ignore"):
-        squares[(squares <= ROUNDING * np.ptp(y) ** 2 * len(y)) | (np.ptp(y) == 0)] = 0
+        squares[(squares <= NEGLIGIBLE * np.ptp(y) ** 2 * len(y)) | (np.ptp(y) == 0)] = 0
         mean_squares = squares / freedom
         ratios = np.append(mean_squares[:-1] / mean_squares[-1], np.nan)
         columns = {"df": freedom, "sum_sq": squares * unit * unit, "share": squares / squares.sum()}

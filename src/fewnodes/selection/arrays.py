@@ -31,7 +31,7 @@ def orthogonal_array(factors: int) -> np.ndarray:
     return runs[:, ::-1] @ generators[-factors:].T % 3
 
 
-def largest_useful(factors: int, effects: int, most_runs: int) -> np.ndarray:
+def smallest_adequate(factors: int, effects: int, most_runs: int) -> np.ndarray:
     """The smallest of L9, L18, L27 and L81 with runs to spare after the mean and `effects`.
 
     If that has over `most_runs`, the largest that has not is taken; L9 is always affordable.

@@ -13,7 +13,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from fewnodes.errors import at_least, whole_number
-from fewnodes.selection.arrays import largest_useful
+from fewnodes.selection.arrays import smallest_adequate
 from fewnodes.selection.space import Levels, Space
 from fewnodes.selection.trials import Cycle, Steps, Trials, with_failures_as_worst
 from fewnodes.tuning.guide import Guide
@@ -71,7 +71,7 @@ class Lean:
 def _first_points(space: Space, budget: int, generator: np.random.Generator) -> np.ndarray:
     """An array, dealt to the factors at random. Several listed levels can share one of its own."""
     effects = sum(f.count - 1 if isinstance(f, Levels) else 2 for f in space.factors)
-    array = generator.permutation(largest_useful(len(space), effects, budget // 3), axis=1)
+    array = generator.permutation(smallest_adequate(len(space), effects, budget // 3), axis=1)
     points, base = np.empty(array.shape), array.max() + 1
     for i, factor in enumerate(space.factors):
         for level, label in enumerate(generator.permutation(base)):
