@@ -135,6 +135,15 @@ def test_scatter_between_specifications_is_not_blamed_on_an_assumption():
     assert sum(map(bool, blamed)) <= 3  # one is expected
 
 
+def test_a_claim_is_crossed_with_the_specifications_of_its_own_part():
+    parts = ["base", "one", "two", "known sizes", "known sizes, two"]
+    rows = pd.DataFrame({"part": parts, "x": range(5)})
+    claim = Claim("", "I", "", lambda rows: list(rows["x"]))
+    assert claim.crossed(rows, ["one", "two"]) == {"one": [1], "two": [2]}
+    assert claim._replace(parts=("known sizes",)).crossed(rows, ["one", "two"]) == {"two": [4]}
+    assert claim._replace(parts=("base", "one")).crossed(rows, ["one", "two"]) == {}
+
+
 def test_paper_1s_specifications_share_their_windows_and_add_no_units():
     same = share("x", np.arange(36) < 20)
     assert pooled(1, [same] * 27).interval() == pytest.approx(same.interval())

@@ -95,8 +95,8 @@ def claims(threshold: float = 0.01) -> list[Claim]:
         return Claim(text, section, published, partial(_windows, column, bar))
 
     audit = "The printed tables follow from eq. 10 and the stopping rule"
-    optimal = "It finds the optimal size (tested on simulated data)"
-    efficient = "Its efficiency indices at the Thai gauges are 0.99, 0.94 and 0.71"
+    optimal = "The algorithm finds the optimal size (tested on simulated data)"
+    efficient = "The efficiency indices at the Thai gauges are 0.99, 0.94 and 0.71"
     all_three, two_of_three = "shows it in all three tables", "shows it in two of its three tables"
     return [
         Claim(audit, "5", "prints them in Tables 1-3", partial(_audit, threshold), parts=()),

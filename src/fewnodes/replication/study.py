@@ -72,6 +72,8 @@ def _plan1() -> Iterator[dict]:
         yield from runs(f"tolerance {tolerance:g}", real, range(4), tolerance=tolerance)
     for name, change in specifications(1).items():
         yield from runs(name, real, range(4), **change)
+    for name, change in specifications(1).items():
+        yield from runs(f"known sizes, {name}", simulated, range(4), **change)
 
 
 def _plan2() -> Iterator[dict]:

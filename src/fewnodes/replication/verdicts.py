@@ -1,7 +1,7 @@
 """From rows to verdicts: tests with intervals, and the rules that combine them."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -105,19 +105,25 @@ class Claim(NamedTuple):
     section: str  # of the paper; "" for an extension of ours
     published: str  # what follows "The paper"
     tests: Callable[[pd.DataFrame], list[Evidence]]  # the first is the one that is quoted
-    parts: tuple[str, ...] = ("base",)  # of the study. Only "base" is crossed with assumptions.
+    parts: tuple[str, ...] = ("base",)  # of the study
+
+    def crossed(self, rows: pd.DataFrame, specifications: Iterable[str]) -> dict[str, list]:
+        """Its tests under each specification that repeats its parts of the study."""
+        parts = dict(list(rows.groupby("part")))
+        prefix = "" if self.parts == ("base",) else f"{', '.join(self.parts)}, "
+        done = [name for name in specifications if prefix + name in parts]
+        return {name: self.tests(parts[prefix + name]) for name in done}
 
 
 def judge(
     paper: int, claims: list[Claim], rows: pd.DataFrame, specifications: dict[str, dict]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each claim that `rows` can test, and one for each claim and specification."""
-    parts, verdicts, curves = dict(list(rows.groupby("part"))), [], []
-    for claim in [claim for claim in claims if set(claim.parts) <= set(parts)]:
+    parts, verdicts, curves = set(rows["part"]), [], []
+    for claim in [claim for claim in claims if set(claim.parts) <= parts]:
         names = {"paper": paper, "claim": claim.text}
         base = claim.tests(rows[rows["part"].isin(claim.parts)])
-        crossed = [name for name in specifications if name in parts and claim.parts == ("base",)]
-        others = {name: claim.tests(parts[name]) for name in crossed}
+        others = claim.crossed(rows, specifications)
         for name, tests in others.items():
             figures = _figures(tests, "estimate") | {"finding": tests[0].finding()}
             curves.append(names | specifications[name] | figures)
