@@ -104,7 +104,7 @@ def test_no_assumption_is_blamed_for_noise_or_before_all_have_run():
     assert (row["verdict"], row["moved_by"]) == ("replicated", "")
     assert row["rests_on"] == "the base and the specifications"
     row, _ = judged(lambda _: 1, finished=10)
-    assert row["specifications"] == 10 and row["moved_by"] == row["likeliest"] == ""
+    assert row["specifications"] == 10 and row["moved_by"] == row["perhaps_moved_by"] == ""
 
 
 @pytest.mark.parametrize(("side", "verdict"), [(1, "replicated"), (-1, "not replicated")])
@@ -170,7 +170,7 @@ def test_paper_1s_outcomes_on_its_own_tables():
     ]
     assert holding == [
         {"two", "learnt", "least error", "faster"},
-        {"two", "learnt", "faster", "stalls"},
+        {"two", "learnt", "faster", "fastest", "stalls"},  # its quicker 5-1-1 has stalled
     ]
 
 

@@ -17,7 +17,7 @@ COLOURS = {
 }
 GREY, BLUE = "#6b6b6b", "#56b4e9"
 FINDINGS = {"for": COLOURS["replicated"], "against": COLOURS["not replicated"], "draw": BLUE}
-SCOPES = {"the base": "\nin the base only", "the specifications": "\nby the specifications only"}
+SCOPES = {"the base": "\nin the base only", "the specifications": "\non average; base open"}
 
 
 def overview(verdicts: pd.DataFrame, planned: int) -> Figure:
@@ -57,7 +57,7 @@ def overview(verdicts: pd.DataFrame, planned: int) -> Figure:
 
 
 def specification_curve(
-    curve: pd.DataFrame, levels: Mapping[str, Sequence], base: Evidence
+    curve: pd.DataFrame, levels: Mapping[str, Sequence], base: Evidence, mean: Evidence
 ) -> Figure:
     """The estimates in rising order, above the assumptions that gave each."""
     curve = curve.sort_values("estimate", kind="stable")
@@ -71,17 +71,16 @@ def specification_curve(
     top.scatter(x, curve["estimate"], 16, colours, zorder=3)
     top.axhline(base.bar, color="k", lw=1, label="what the claim must exceed")
     top.axhline(base.estimate, color="C0", ls="--", lw=1, label="base result")
+    top.axhline(mean.estimate, color="k", ls=":", lw=1, label="mean of the specifications")
     top.axhspan(*base.interval(), color="C0", alpha=0.1, lw=0)
     top.set_ylabel(fill(base.measure, 26))
-    top.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
+    top.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, fontsize=8, borderaxespad=0)
     for y, (name, level) in enumerate(settings):
         chosen = (curve[name] == level).to_numpy()
         bottom.scatter(x[chosen], [y] * chosen.sum(), 14, colours[chosen], marker="s")
         if list(levels).index(name) % 2:
             bottom.axhspan(y - 0.5, y + 0.5, color="0.95", lw=0, zorder=0)
-    labels = [
-        f"{n.replace('_', ' ')}: {v if isinstance(v, str) else f'{v:.3g}'}" for n, v in settings
-    ]
+    labels = [f"{name}: {v if isinstance(v, str) else f'{v:.3g}'}" for name, v in settings]
     bottom.set_yticks(range(len(settings)), labels, size=8)
     bottom.set(ylim=(len(settings) - 0.5, -0.5), xticks=[])
     bottom.set_xlabel("specifications, from the lowest estimate to the highest")

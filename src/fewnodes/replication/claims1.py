@@ -25,8 +25,8 @@ def outcome(run: dict, threshold: float = 0.01) -> dict:
     sse, epochs = ({n: run[f"{name}{n}"] for n in sizes} for name in ("sse", "epochs"))
     p = {n: parameter_count([INPUTS, n, 1]) for n in sizes}
     bics = {n: bic(sse[n], m, p[n]) for n in sizes}
-    time = {n: epochs[n] * printed.seconds_an_epoch(p[n]) for n in SHOWN}
     stalled = {n: 1 - sse[n] / run["sst"] < PLATEAU for n in sizes}  # eq. 15
+    time = {n: np.inf if stalled[n] else epochs[n] * printed.seconds_an_epoch(p[n]) for n in SHOWN}
     in_units = [bic(sse[n] * run["unit"] ** 2, m, p[n]) for n in sizes]
     rules = {
         "BIC": by_criterion(list(bics.values()), threshold),
@@ -54,7 +54,7 @@ def outcome(run: dict, threshold: float = 0.01) -> dict:
         "learnt": not stalled[n],
         "least error": not stalled[n] and sse[n] <= TIE * min(sse[size] for size in SHOWN),
         "fastest": not stalled[2] and time[2] <= min(time.values()),
-        "faster": not stalled[2] and time[2] < min(time[3], time[5]),
+        "faster": time[2] < min(time[3], time[5]),
         "minimal": not stalled[n] and sse[n] <= TIE * run[f"further{n}"],
         "smaller": chosen["lowest BIC"] < min(sizes, key=sse.__getitem__),
         "still to fall": 1 - run[f"further{n}"] / sse[n],
@@ -102,7 +102,7 @@ def claims(threshold: float = 0.01) -> list[Claim]:
         Claim(audit, "5", "prints them in Tables 1-3", partial(_audit, threshold), parts=()),
         usual("The algorithm chooses 5-2-1", "5", "finds it at all three stations", "two"),
         usual("The chosen network has the least error", "5", two_of_three, "least error"),
-        usual("5-2-1 is the fastest to train", "5", "says so, though no table does", "fastest"),
+        usual("5-2-1 is the fastest to train", "5", "says so", "fastest"),
         usual("5-2-1 trains faster than the larger networks", "5", all_three, "faster"),
         usual("The chosen network converges to the minimal point", "5", "says so", "minimal"),
         usual("BIC's penalty tends to give smaller networks", "3", "says so", "smaller", 0.05),

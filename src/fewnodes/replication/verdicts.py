@@ -131,7 +131,7 @@ def judge(
         row |= _figures(base, "ours")
         row |= {"reason": "; ".join(map(str, base)), "section": claim.section}
         row |= {"base": row["verdict"], "specifications": len(others)}
-        row |= dict.fromkeys(["rests_on", "moved_by", "likeliest"], "")
+        row |= dict.fromkeys(["rests_on", "moved_by", "perhaps_moved_by"], "")
         if others:
             row |= _across(paper, base, list(others.values()), len(specifications))
         if len(others) == len(specifications) > 0:
@@ -187,4 +187,6 @@ def _movers(estimates: list[float], specifications: dict[str, dict]) -> dict:
     """Which assumptions move the estimates by more than the specifications otherwise scatter."""
     names = list(next(iter(specifications.values())))
     p = anova(orthogonal_array(len(names)), estimates, names)["p"].drop("error").sort_values()
-    return {"moved_by": ", ".join(p.index[p < RISK / len(names)]), "likeliest": p.index[0]}
+    clear = p < RISK / len(names)
+    kinds = {"moved_by": clear, "perhaps_moved_by": (p < RISK) & ~clear}
+    return {kind: ", ".join(p.index[chosen]) for kind, chosen in kinds.items()}
