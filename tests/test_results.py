@@ -10,7 +10,7 @@ import refresh
 from fewnodes.jobs.ledger import Ledger
 from fewnodes.jobs.resources import Resources
 from fewnodes.replication import claims1, claims2, paper2, study
-from fewnodes.replication.verdicts import gain, judge
+from fewnodes.replication.verdicts import examine, gain, judge
 from fewnodes.running.notebook import NOTEBOOKS, SHIPPED
 
 
@@ -69,7 +69,8 @@ def test_the_shipped_verdicts_and_specifications_follow_from_the_rows():
         2: study.ledger(2, SHIPPED).finished(),
     }
     claims = {1: claims1.claims(), 2: claims2.claims(paper2.Setup())}
-    judged = [judge(p, claims[p], rows[p], study.specifications(p)) for p in (1, 2)]
+    varied = {p: study.specifications(p) for p in (1, 2)}
+    judged = [judge(p, examine(claims[p], rows[p], varied[p]), varied[p]) for p in (1, 2)]
     for name, tables in zip(["verdicts", "specifications"], zip(*judged, strict=True), strict=True):
         columns = ["claim", "verdict", "low", "high"]
         ours, stored = pd.concat(tables, ignore_index=True), pd.read_csv(SHIPPED / f"{name}.csv")

@@ -8,7 +8,7 @@ from statsmodels.stats.proportion import proportion_confint
 from statsmodels.stats.weightstats import CompareMeans
 
 from fewnodes.replication import claims1, claims2, paper2, printed, study
-from fewnodes.replication.verdicts import Claim, decide, gain, judge, lead, pooled, share
+from fewnodes.replication.verdicts import Claim, decide, examine, gain, judge, lead, share
 
 SPREAD = np.linspace(-0.1, 0.1, 9)
 FOR, AGAINST, UNDECIDED = (gain("x", mean + SPREAD) for mean in (1, -1, 0.01))
@@ -82,7 +82,7 @@ def judged(effect, finished=27):
         for part, settings in parts.items()
     )
     claim = Claim("x is positive", "I", "", lambda rows: [gain("x", rows["x"])])
-    verdicts, curve = judge(2, [claim], rows, specifications)
+    verdicts, curve = judge(2, examine([claim], rows, specifications), specifications)
     return verdicts.iloc[0], curve
 
 
@@ -138,15 +138,21 @@ def test_scatter_between_specifications_is_not_blamed_on_an_assumption():
 def test_a_claim_is_crossed_with_the_specifications_of_its_own_part():
     parts = ["base", "one", "two", "known sizes", "known sizes, two"]
     rows = pd.DataFrame({"part": parts, "x": range(5)})
-    claim = Claim("", "I", "", lambda rows: list(rows["x"]))
-    assert claim.crossed(rows, ["one", "two"]) == {"one": [1], "two": [2]}
-    assert claim._replace(parts=("known sizes",)).crossed(rows, ["one", "two"]) == {"two": [4]}
-    assert claim._replace(parts=("base", "one")).crossed(rows, ["one", "two"]) == {}
+
+    def crossed(*parts):
+        claim = Claim("", "I", "", lambda rows: [gain("x", rows["x"])], parts)
+        [case] = examine([claim], rows, ["one", "two"])
+        return {name: test.estimate for name, [test] in case.crossed.items()}
+
+    assert crossed("base") == {"one": 1, "two": 2}
+    assert crossed("known sizes") == {"two": 4}
+    assert crossed("base", "one") == {}
 
 
 def test_paper_1s_specifications_share_their_windows_and_add_no_units():
     same = share("x", np.arange(36) < 20)
-    assert pooled(1, [same] * 27).interval() == pytest.approx(same.interval())
+    for claim in [claim for claim in claims1.claims() if claim.parts]:
+        assert claim.mean([same] * 27).interval() == pytest.approx(same.interval())
 
 
 def printed_run(station, sst):
@@ -191,7 +197,7 @@ def test_networks_that_learnt_nothing_do_not_have_the_least_error():
 
 def test_recovery_is_counted_for_each_true_size():
     rows = pd.DataFrame(
-        {"part": "known sizes", "river": f"simulated {size}", "window": window, "BIC": min(size, 2)}
+        {"part": "known sizes", "true size": size, "window": window, "BIC": min(size, 2)}
         for size in (1, 2, 3)
         for window in range(12)
     )
@@ -230,7 +236,7 @@ def test_paper_2s_verdicts_follow_the_results(medians, failing):
     rows = searches(medians)
     rows["median7"] += np.resize(SPREAD / 9, len(rows))
     rows["median9"] += np.resize(SPREAD / 9, len(rows))
-    verdicts, _ = judge(2, claims2.claims(paper2.Setup()), rows, {})
+    verdicts, _ = judge(2, examine(claims2.claims(paper2.Setup()), rows, {}), {})
     tested = verdicts.query("section != '' and runs > 0")
     assert len(tested) == 7
     assert tested.query("verdict != 'replicated'")["claim"].tolist() == failing

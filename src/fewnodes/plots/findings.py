@@ -17,7 +17,7 @@ COLOURS = {
 }
 GREY, BLUE = "#6b6b6b", "#56b4e9"
 FINDINGS = {"for": COLOURS["replicated"], "against": COLOURS["not replicated"], "draw": BLUE}
-SCOPES = {"the base": "\nin the base only", "the specifications": "\non average; base open"}
+SCOPES = {"the base": "in the base only", "the specifications": "on average; base open"}
 
 
 def overview(verdicts: pd.DataFrame, planned: int) -> Figure:
@@ -45,7 +45,8 @@ def overview(verdicts: pd.DataFrame, planned: int) -> Figure:
         axes.set_yticks(y, [fill(claim, 42) for claim in claims])
         axes.set(title=f"Paper {paper}", xlim=(0, planned), ylim=(len(y) - 0.5, -0.5))
         right = axes.secondary_yaxis("right")
-        right.set_yticks(y, rows["verdict"] + rows["rests_on"].map(SCOPES).fillna(""))
+        scopes = rows["rests_on"].map(SCOPES).fillna("")
+        right.set_yticks(y, (rows["verdict"] + "\n" + scopes).str.strip())
         for label, verdict in zip(right.get_yticklabels(), rows["verdict"], strict=True):
             label.set(color=COLOURS.get(verdict.replace("supported", "replicated"), GREY))
             label.set(weight="bold")

@@ -7,8 +7,8 @@ import pandas as pd
 
 from fewnodes.criteria import aic, bic, parameter_count
 from fewnodes.replication import printed
-from fewnodes.replication.paper1 import INPUTS, SHOWN
-from fewnodes.replication.verdicts import Claim, Evidence, share
+from fewnodes.replication.paper1 import INPUTS, SHOWN, TRUE_SIZES
+from fewnodes.replication.verdicts import Claim, Evidence, mean_share, share
 from fewnodes.selection.growth import by_criterion, by_hirose
 
 PLATEAU = 0.1  # a network that stops with a lower efficiency index has learnt nothing
@@ -65,6 +65,7 @@ def outcome(run: dict, threshold: float = 0.01) -> dict:
 
 def outcomes(runs: pd.DataFrame, threshold: float = 0.01) -> pd.DataFrame:
     found = pd.DataFrame([outcome(run, threshold) for run in runs.to_dict("records")], runs.index)
+    found["true size"] = runs["river"].map(TRUE_SIZES).astype("Int64")  # a real river has none
     return runs[["part", "river", "window", "seed"]].join(found)
 
 
@@ -74,7 +75,7 @@ def _windows(column: str, bar: float, rows: pd.DataFrame) -> list[Evidence]:
 
 def _recovery(rows: pd.DataFrame) -> list[Evidence]:
     """For each true size, the largest first, how often it is chosen. A data set is a window."""
-    truth = rows["river"].str[-1].astype(int)
+    truth = rows["true size"]
     shares = (rows["BIC"] == truth).groupby([truth, rows["window"]]).mean()
     return [share(f"share of runs, true size {n}", shares[n]) for n in truth.unique()[::-1]]
 
@@ -92,7 +93,7 @@ def claims(threshold: float = 0.01) -> list[Claim]:
     """To be judged on the rows of `outcomes`."""
 
     def usual(text: str, section: str, published: str, column: str, bar: float = 0.5) -> Claim:
-        return Claim(text, section, published, partial(_windows, column, bar))
+        return Claim(text, section, published, partial(_windows, column, bar), mean=mean_share)
 
     audit = "The printed tables follow from eq. 10 and the stopping rule"
     optimal = "The algorithm finds the optimal size (tested on simulated data)"
@@ -106,6 +107,6 @@ def claims(threshold: float = 0.01) -> list[Claim]:
         usual("5-2-1 trains faster than the larger networks", "5", all_three, "faster"),
         usual("The chosen network converges to the minimal point", "5", "says so", "minimal"),
         usual("BIC's penalty tends to give smaller networks", "3", "says so", "smaller", 0.05),
-        Claim(optimal, "6", "says so", _recovery, ("known sizes",)),
+        Claim(optimal, "6", "says so", _recovery, ("known sizes",), mean_share),
         Claim(efficient, "5", "prints them", lambda _: [], parts=()),
     ]

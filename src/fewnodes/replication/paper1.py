@@ -26,6 +26,7 @@ WINDOWS = {
     "girnock": (1093, 1),
     "fulda": (1093, 3),
 }
+TRUE_SIZES = {f"simulated {nodes}": nodes for nodes in (1, 2, 3)}  # hidden nodes, by data set
 ORDERS = ("as recorded", "shuffled once", "shuffled each epoch")
 INPUTS, LEAST_PATTERNS = 5, 50
 SHOWN = (1, 2, 3, 5)  # the hidden nodes of Figs. 2-4

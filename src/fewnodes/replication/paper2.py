@@ -23,7 +23,7 @@ from fewnodes.tuning.search import search
 
 FRESH_SEEDS = range(2**31, 2**31 + 20)  # above any seed that a search draws
 FOLDS = 5  # of the cross-validation of a recommended design
-SIGMOIDS = ("bipolar", "tanh")  # those that range from -1 to 1
+ACTIVATIONS = ("bipolar", "tanh")  # the sigmoids that range from -1 to 1
 PERCENTS = range(5, 100, 5)  # the quantiles that are kept of the paper's last cycle
 
 
@@ -58,7 +58,7 @@ class Setup:
         one_of("narrowing", self.narrowing, NARROWINGS)
         one_of("raising", self.raising, RAISINGS)
         one_of("mutation", self.mutation, MUTATIONS)
-        one_of("activation", self.activation, SIGMOIDS)
+        one_of("activation", self.activation, ACTIVATIONS)
 
     @property
     def factors(self) -> dict[str, tuple]:

@@ -65,7 +65,7 @@ def _plan1() -> Iterator[dict]:
             yield place | setup | {"seed": seed}
 
     real = [(river, w + 1, m) for river, (m, count) in paper1.WINDOWS.items() for w in range(count)]
-    simulated = [(f"simulated {nodes}", w + 1, 1093) for nodes in (1, 2, 3) for w in range(12)]
+    simulated = [(name, w + 1, 1093) for name in paper1.TRUE_SIZES for w in range(12)]
     yield from runs("base", real, range(16))
     yield from runs("known sizes", simulated, range(16))
     for tolerance in (1e-3, 1e-5):
@@ -113,8 +113,7 @@ def experiment(run: dict) -> paper1.Experiment:
     if run["river"] in paper1.WINDOWS:
         patterns = paper1.lagged(study_sets.record(run["river"]), setup.flows)
         return paper1.Experiment(patterns, window, m, setup)
-    nodes = int(run["river"].removeprefix("simulated "))
-    patterns = study_sets.known_network(nodes, seed=window, count=2 * m)
+    patterns = study_sets.known_network(paper1.TRUE_SIZES[run["river"]], seed=window, count=2 * m)
     return paper1.Experiment(patterns, 1, m, setup)
 
 

@@ -88,6 +88,17 @@ def lead(measure: str, better: ArrayLike, worse: ArrayLike) -> Evidence:
     return Evidence(measure, b.mean() - a.mean(), b[:runs] - a[:runs], interval, margin=MARGIN)
 
 
+def mean_share(tests: Sequence[Evidence]) -> Evidence:
+    """One test's mean over specifications that share their units, as paper 1's share windows."""
+    first = tests[0]
+    return share(first.measure, np.mean([test.units for test in tests], axis=0), first.bar)
+
+
+def mean_gain(tests: Sequence[Evidence]) -> Evidence:
+    """One test's mean over specifications with runs of their own, so that each is a unit."""
+    return gain(tests[0].measure, [test.estimate for test in tests])
+
+
 def decide(tests: Sequence[Evidence], among: int = 1) -> str:
     """A claim needs all of its tests. Any one can refute it, so that allows for their number."""
     if not tests:
@@ -106,36 +117,51 @@ class Claim(NamedTuple):
     published: str  # what follows "The paper"
     tests: Callable[[pd.DataFrame], list[Evidence]]  # the first is the one that is quoted
     parts: tuple[str, ...] = ("base",)  # of the study
+    mean: Callable[[Sequence[Evidence]], Evidence] = mean_gain  # of a test, over specifications
 
-    def crossed(self, rows: pd.DataFrame, specifications: Iterable[str]) -> dict[str, list]:
-        """Its tests under each specification that repeats its parts of the study."""
-        parts = dict(list(rows.groupby("part")))
-        prefix = "" if self.parts == ("base",) else f"{', '.join(self.parts)}, "
+
+class Case(NamedTuple):
+    """A claim with its tests: in the base, under each specification, and on their mean."""
+
+    claim: Claim
+    base: list[Evidence]
+    crossed: dict[str, list[Evidence]]
+    means: list[Evidence]
+
+
+def examine(claims: list[Claim], rows: pd.DataFrame, specifications: Iterable[str]) -> list[Case]:
+    """The claims that `rows` can test. A specification counts if it repeats a claim's parts."""
+    parts, cases = dict(list(rows.groupby("part"))), []
+    for claim in [claim for claim in claims if set(claim.parts) <= set(parts)]:
+        base = claim.tests(rows[rows["part"].isin(claim.parts)])
+        prefix = "" if claim.parts == ("base",) else f"{', '.join(claim.parts)}, "
         done = [name for name in specifications if prefix + name in parts]
-        return {name: self.tests(parts[prefix + name]) for name in done}
+        crossed = {name: claim.tests(parts[prefix + name]) for name in done}
+        means = [claim.mean(tests) for tests in zip(*crossed.values(), strict=True)]
+        cases.append(Case(claim, base, crossed, means))
+    return cases
 
 
 def judge(
-    paper: int, claims: list[Claim], rows: pd.DataFrame, specifications: dict[str, dict]
+    paper: int, cases: list[Case], specifications: dict[str, dict]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A row for each claim that `rows` can test, and one for each claim and specification."""
-    parts, verdicts, curves = set(rows["part"]), [], []
-    for claim in [claim for claim in claims if set(claim.parts) <= parts]:
+    """A row for each claim, and one for each claim and specification."""
+    verdicts, curves = [], []
+    for case in cases:
+        claim, base, crossed, _ = case
         names = {"paper": paper, "claim": claim.text}
-        base = claim.tests(rows[rows["part"].isin(claim.parts)])
-        others = claim.crossed(rows, specifications)
-        for name, tests in others.items():
+        for name, tests in crossed.items():
             figures = _figures(tests, "estimate") | {"finding": tests[0].finding()}
             curves.append(names | specifications[name] | figures)
         row: dict = names | {"published": claim.published}
         row |= _figures(base, "ours")
         row |= {"reason": "; ".join(map(str, base)), "section": claim.section}
-        row |= {"base": row["verdict"], "specifications": len(others)}
+        row |= {"base": row["verdict"], "specifications": len(crossed)}
         row |= dict.fromkeys(["rests_on", "moved_by", "perhaps_moved_by"], "")
-        if others:
-            row |= _across(paper, base, list(others.values()), len(specifications))
-        if len(others) == len(specifications) > 0:
-            row |= _movers([tests[0].estimate for tests in others.values()], specifications)
+        if crossed:
+            row |= _across(case, len(specifications))
+        if len(crossed) == len(specifications) > 0:
+            row |= _movers([tests[0].estimate for tests in crossed.values()], specifications)
         if not claim.section:
             row["verdict"] = row["verdict"].replace("replicated", "supported")
         verdicts.append(row)
@@ -157,25 +183,17 @@ def _figures(tests: list[Evidence], estimate: str) -> dict:
     return row | {"verdict": decide(tests), "runs": len(first.units), "measure": first.measure}
 
 
-def pooled(paper: int, tests: Sequence[Evidence]) -> Evidence:
-    """One test's mean over the specifications. Paper 1's all share the windows, its unit."""
-    first = tests[0]
-    if paper == 1:
-        return share(first.measure, np.mean([test.units for test in tests], axis=0), first.bar)
-    return gain(first.measure, [test.estimate for test in tests])
-
-
-def _across(paper: int, base: list[Evidence], others: list[list[Evidence]], planned: int) -> dict:
+def _across(case: Case, planned: int) -> dict:
     """The verdict in the light of the specifications. One alone can dispute it, but not give it."""
+    others = list(case.crossed.values())
     found, firm = ([decide(tests, among) for tests in others] for among in (1, planned))
-    means = [pooled(paper, tests) for tests in zip(*others, strict=True)]
-    voices = {"the base": decide(base), "the specifications": decide(means)}
+    voices = {"the base": decide(case.base), "the specifications": decide(case.means)}
     deciding = {source: verdict for source, verdict in voices.items() if verdict in DECIDED}
     if set(DECIDED) <= {*deciding.values(), *firm}:
         verdict, deciding = "depends on assumptions", {}
     else:
         verdict = next(iter(deciding.values()), voices["the base"])
-    refuting = [tests for tests in others if decide(tests) == "not replicated"]
+    refuting = [tests for tests, own in zip(others, found, strict=True) if own == "not replicated"]
     draws = sum("against" not in {t.finding(len(tests)) for t in tests} for tests in refuting)
     row = {"verdict": verdict, "rests_on": " and ".join(deciding), "draws": draws}
     for side, word in zip(("support", "refute"), DECIDED, strict=True):

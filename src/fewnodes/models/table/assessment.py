@@ -74,6 +74,10 @@ class Assessment:
     def error(self) -> float:
         return error(self.rows.miss, self.classify)
 
+    def error_label(self, log: bool) -> str:
+        """The error's name, if it is measured on the target's logarithm or if it is not."""
+        return f"{self.error_name} of the logarithm" if log else self.error_name
+
     @property
     def hits(self) -> pd.Series:
         """Whether each class was right, or each interval held."""

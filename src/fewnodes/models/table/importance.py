@@ -21,7 +21,7 @@ def importance(data: Dataset, test: Assessment) -> pd.Series:
     count = int(np.clip(SHUFFLED_CELLS // data.X.shape[1], *SHUFFLED_ROWS))
     # On a log scale, the plain error would heed the few largest rows alone.
     log = all(model.log for model, _ in test.parts) and (data.y > 0).all()
-    missed, scale = (_log_misses, " of the logarithm") if log else (misses, "")
+    missed = _log_misses if log else misses
     usual, found = [], {name: list[np.ndarray]() for name in data.X}
     for model, rows in test.parts:
         rows = np.resize(generator.permutation(rows), ceil(count * len(rows) / len(test.rows)))
@@ -33,7 +33,7 @@ def importance(data: Dataset, test: Assessment) -> pd.Series:
             swapped = np.where(np.equal(known, name), others, values)
             parts.append(missed(model, swapped, y) if name in known else usual[-1])
     errors = {name: error(np.concatenate(parts), data.classify) for name, parts in found.items()}
-    rises = pd.Series(errors, name=f"rise in test {test.error_name}{scale}")
+    rises = pd.Series(errors, name=f"rise in test {test.error_label(log)}")
     return (rises - error(np.concatenate(usual), data.classify)).sort_values(ascending=False)
 
 

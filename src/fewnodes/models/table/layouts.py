@@ -75,5 +75,4 @@ def sizes(found: Findings) -> pd.DataFrame:
 
 def error_label(found: Findings, model: str = "network") -> str:
     """The name of the errors in a fitted model's `candidates_`."""
-    logarithmic = found.fitted[model].predictor_.log
-    return f"{found.test.error_name}{' of the logarithm' if logarithmic else ''}"
+    return found.test.error_label(found.fitted[model].predictor_.log)
