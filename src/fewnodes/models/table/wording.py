@@ -126,7 +126,8 @@ def comparison(ours: Assessment, baseline: Assessment) -> str:
     if ours.error >= baseline.error or only_linear:
         return f"The network does not beat the linear baseline: {scores}."
     if gains.nunique() < 2 or stats.ttest_1samp(gains, 0).pvalue > CHANCE:
-        return f"The network does not clearly beat the linear baseline: {scores} may be chance."
+        doubt = "but the gap may be chance"
+        return f"The network does not clearly beat the linear baseline: {scores}, {doubt}."
     return f"The network beats the linear baseline: {scores}."
 
 
