@@ -88,7 +88,7 @@ def claims(setup: Setup) -> list[Claim]:
         Claim("Both methods' median scores fall", *FIG_3, falls),
         Claim(f"After cycle {turn}, DOE is better than the GA", *FIG_3, doe_leads(**late)),
         Claim(f"DOE gains on the GA after cycle {turn}", "IV", "implies it", overtakes),
-        Claim(f"In cycle {last}, DOE's scores lie to the left", *FIG_4, quartiles),
+        Claim(f"In cycle {last}, DOE's distribution of scores is lower", *FIG_4, quartiles),
         Claim("DOE is likelier to get the best score", *FIG_4, best),
         Claim(f"{small} is the worst", "V", "reads it from Fig. 4", worst),
         Claim("DOE is better than the GA for the same computation", "VI", "says so", equal_cost),
