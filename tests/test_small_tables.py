@@ -9,6 +9,7 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from scipy.optimize import approx_fprime
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
@@ -283,6 +284,22 @@ def test_slipped_points_are_found_and_long_tails_are_not(seed):
     ]
     assert not faults.slips(X.assign(x2=np.exp(2 * noise)), y)
     assert not faults.slips(slipped, y + 10 * slipped.x1)  # the target follows, so both are real
+
+
+@pytest.mark.parametrize("power", [0.8, -1.5])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_ends_of_a_power_law_are_kept_and_its_slips_are_found(power, seed):
+    generator = np.random.default_rng(seed)
+    X = pd.DataFrame({"area": generator.lognormal(5, 1, 800), "rain": generator.uniform(1, 3, 800)})
+    y = (X.area**power * X.rain**1.5 * generator.lognormal(0, 0.2, 800)).rename("flood")
+    assert not faults.slips(X, y)
+    assert [slip.row for slip in faults.slips(X, y.mask(y.index == 0, 1000 * y))] == [0]
+
+
+def test_the_ends_of_a_heavy_tail_are_kept():
+    X, _ = uniform(2000, 2)
+    returns = pd.Series(stats.t.ppf((np.arange(2000) + 0.5) / 2000, df=4), name="return")
+    assert not faults.slips(X, returns)
 
 
 def test_an_extreme_dose_that_saturates_the_response_is_kept():

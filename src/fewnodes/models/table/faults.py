@@ -1,6 +1,7 @@
 """Two faults that would mislead a model: a slipped cell, and a copy of the target."""
 
 import re
+from collections.abc import Collection
 from itertools import product
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ TAIL = 0.1  # a slipped target lies within this share of either end; and a rare 
 # against it; and the most by which a real runaway passes them.
 ALONG, AGAINST, RUNAWAY = 0.1, 0.5, 100
 WILD, ODD, PLAUSIBLE = 7, 4, 2.5  # misses of a linear model, in standard deviations
+APART = 2  # a slip misses by this many times the worst true row, unlike the end of a long tail
 PILOT_ROWS = 5000  # in more, one target within reach of the rest does no harm
 SHIFTS = 10.0 ** np.array([-3, -2, -1, 1, 2, 3])  # what a slipped decimal point does
 SAME, NEARLY = 0.9999, 0.999  # correlations of a copy, and of what may be one
@@ -115,11 +117,11 @@ def _last_before_gap(known: np.ndarray, most: int, gap: float) -> float:
     return tops[wide.argmax() if wide.any() else -1]
 
 
-def _foreseen(inputs: pd.DataFrame, y: np.ndarray) -> np.ndarray:
+def _foreseen(inputs: pd.DataFrame, y: np.ndarray, logs: Collection[str] = ()) -> np.ndarray:
     """What a ridge regression makes of each `y` when it is fitted to the others."""
     if all(why_useless(values, ids=False) for _, values in inputs.items()):
         return np.full(len(y), y.mean())
-    encoding = Encoding.learn(inputs)
+    encoding = Encoding.learn(inputs, logs=logs)
     x = encoding.encode(encoding.read(inputs))
     ridge = RidgeCV(np.logspace(-2, 3, 6), scoring="neg_mean_squared_error", store_cv_results=True)
     tried = ridge.fit(x, y).cv_results_
@@ -129,14 +131,28 @@ def _foreseen(inputs: pd.DataFrame, y: np.ndarray) -> np.ndarray:
 def _shifted(inputs: pd.DataFrame, y: np.ndarray) -> list[int]:
     """The rare rows whose target is wildly wrong, and would be right with its point moved."""
     scaled = np.log if skewed(np.sort(y)[: -_most(len(y))]) else np.asarray
-    foreseen = _foreseen(inputs, scaled(y))
+    foreseen = _best_foreseen(inputs, scaled(y))
     misses = abs(scaled(y) - foreseen)
-    usual = np.quantile(misses, 0.9, method="lower") / 1.645  # a standard deviation, if normal
+    usual = _deviation(misses)
     mended = abs(scaled(np.outer(SHIFTS, y)) - foreseen).min(axis=0)
     if usual < 1e-3 * scaled(y).std() or (misses > ODD * usual).sum() > _most(len(y)):
         return []
     lone = (y < np.quantile(y, TAIL)) | (y > np.quantile(y, 1 - TAIL))
-    return np.flatnonzero(lone & (misses > WILD * usual) & (mended < PLAUSIBLE * usual)).tolist()
+    suspect = lone & (misses > WILD * usual) & (mended < PLAUSIBLE * usual)
+    return np.flatnonzero(suspect & (misses > APART * misses[~suspect].max())).tolist()
+
+
+def _best_foreseen(inputs: pd.DataFrame, y: np.ndarray) -> np.ndarray:
+    """From the inputs or, as suits a power law, their logarithms; and never beyond the targets."""
+    numbers = {str(n): x for n, own in inputs.items() if (x := as_quantity(own)) is not None}
+    positive = [name for name, x in numbers.items() if not (x <= 0).any()]
+    tried = [_foreseen(inputs, y, logs).clip(y.min(), y.max()) for logs in ([], positive)]
+    return min(tried, key=lambda foreseen: _deviation(abs(y - foreseen)))
+
+
+def _deviation(misses: np.ndarray) -> float:
+    """Their standard deviation if they are normal, which a few wild ones do not move."""
+    return np.quantile(misses, 0.9, method="lower") / 1.645
 
 
 def copies(inputs: pd.DataFrame, target: pd.Series, classify: bool) -> dict[str, bool]:
