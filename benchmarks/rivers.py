@@ -1,6 +1,7 @@
 """The forecaster against LightGBM on the same test days, with and without the coming rain.
 
     python benchmarks/rivers.py [SEEDS]      # accuracy, intervals and gaps
+    python benchmarks/rivers.py small        # --method bic, one day ahead
     python benchmarks/rivers.py time         # seven leads on 36 years
 
 Ratios are geometric means over rivers, leads and seeds. No river here was used for tuning, except
@@ -105,6 +106,15 @@ def main(rivers: dict[str, pd.DataFrame], seeds: int) -> pd.DataFrame:
     return table
 
 
+def small() -> None:
+    """The NSE of one small network, beside the default method's and the simple forecasts'."""
+    found = {}
+    for river, record in records().items():
+        metrics = Forecaster("discharge", method="bic").fit(record).metrics()
+        found[river] = metrics.query("metric == 'nse'").set_index("model").value
+    print(pd.DataFrame(found).T[["network", "auto", "linear", "persistence"]].round(3))
+
+
 def timing() -> None:
     command = [sys.executable, "-m", "fewnodes", "forecast", shipped.path("juniata")]
     command += ["--target", "discharge", "--lead", *"1234567"]
@@ -118,5 +128,7 @@ def timing() -> None:
 if __name__ == "__main__":
     if sys.argv[1:] == ["time"]:
         timing()
+    elif sys.argv[1:] == ["small"]:
+        small()
     else:
         main(records(), int(sys.argv[1]) if len(sys.argv) > 1 else 3)

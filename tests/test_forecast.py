@@ -331,6 +331,17 @@ def test_figures_keep_a_name_as_text(fitted):
             plt.close(figure)
 
 
+def test_rain_is_known_in_a_wet_climate_and_a_pressure_is_not_taken_for_it():
+    generator = np.random.default_rng(0)
+    rain = pd.Series(generator.gamma(1.5, 7, 1000))
+    others = {"Rainfall": rain, "P": generator.normal(1000, 8, 1000), "wind": rain[::-1].to_numpy()}
+    record = pd.DataFrame({"flow": rain.ewm(halflife=3).mean()} | others)
+    screen = Screen.of(record)
+    assert screen.rain == ["Rainfall"]
+    record.loc[997:, "Rainfall"], record.loc[997:, "flow"] = 0, [6, 5, 200]
+    assert screen.impossible(record).flow.loc[lambda false: false].index.tolist() == [999]
+
+
 def test_the_least_rain_is_possible_in_a_record_without_a_dry_day():
     rain = np.random.default_rng(0).gamma(0.3, 10, 400)
     record = pd.DataFrame({"flow": 1 + pd.Series(rain).ewm(halflife=3).mean(), "rain": rain})

@@ -1,10 +1,13 @@
 """Readings that cannot be true. No forecast depends on a judgement of a later day."""
 
+import re
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
+
+from fewnodes.data.codes import RAIN
 
 JUMP = 10  # a lone reading is this many times the one before it, or more
 # How many usual spans a reading may lie beyond the usual range:
@@ -19,7 +22,7 @@ class Screen:
 
     bottom: list[float]
     top: list[float]
-    rain: list[str]  # the columns that, like rain, are near their least on a quarter of the days
+    rain: list[str]  # the columns that are taken for rain
 
     @classmethod
     def of(cls, record: pd.DataFrame) -> Self:
@@ -28,7 +31,10 @@ class Screen:
         top = record.apply(lambda values: values.nlargest(rank).min())
         above = record.clip(bottom, top, axis=1) - bottom
         often_dry = above.quantile(0.25) < 0.1 * above.mean()
-        return cls(list(bottom), list(top), [n for n in record.columns[1:] if often_dry[n]])
+        # In a wet climate few days are dry, so there the name must tell. A pressure P is never 0.
+        named = np.array([bool(re.search(RAIN, name, re.I)) for name in record])
+        rain = often_dry | named & bottom.between(0, 0.1 * top)
+        return cls(list(bottom), list(top), [name for name in record.columns[1:] if rain[name]])
 
     def impossible(self, record: pd.DataFrame) -> pd.DataFrame:
         """Whether each reading leaps far out of the usual range, or an amount drops to nothing."""

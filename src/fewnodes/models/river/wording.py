@@ -20,7 +20,7 @@ def verdict(table: pd.DataFrame) -> str:
     if useful.all():
         return f"Verdict: at every lead, the forecast beats {simple}."
     if not useful.any():
-        return f"Verdict: do not rely on this forecast. At no lead does it beat {simple}."
+        return f"Verdict: do not rely on this forecast. At no lead does it clearly beat {simple}."
     good, bad = (", ".join(map(str, rmse.index[leads])) for leads in (useful, ~useful))
     return f"Verdict: the forecast beats {simple} at {good} day(s) ahead, but not at {bad}."
 
