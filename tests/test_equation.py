@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from fewnodes import Forecaster, InputError, Network, NetworkClassifier, NetworkRegressor
+from fewnodes.data.tables import read_table
 from fewnodes.models.encoding import Encoding
 from fewnodes.models.explain import equation
 from fewnodes.models.model import Model
@@ -132,6 +133,19 @@ def test_spreadsheet(kind):
     assert headings[-1] == (f"p({model.classes[-1]})" if model.classes else model.target)
 
 
+def test_a_percentage_is_given_as_each_language_writes_it(tmp_path):
+    lines = [f"{ash}%,{2 * ash + 7}" for ash in range(5, 45, 2)]
+    (tmp_path / "mixes.csv").write_text("\n".join(["ash,strength", *lines]))
+    X = read_table(tmp_path / "mixes.csv")
+    model = NetworkRegressor("bic").fit(X[["ash"]], X.strength).predictor_
+    assert equation(model).endswith("ash is in percent: take 10% as 10.")
+    assert "x1 is in percent" in equation(model, "c")
+    exec(equation(model, "python"), names := {})
+    assert [names["predict"]({"ash": ash}) for ash in (30, "30 %")] == pytest.approx([67, 67])
+    headings, values = calculated(equation(model, "excel"), [0.3])  # as a cell holds 30%
+    assert (headings[0], values[-1]) == ("ash (type the % sign)", pytest.approx(67))
+
+
 def test_the_text_of_a_quadratic_gives_its_predictions():
     model, rows = case("quadratic")
     name, formula = equation(model).split(" = ")
@@ -163,6 +177,8 @@ def test_a_forecaster_is_written_lead_by_lead_and_stops_at_a_dry_bed(tmp_path):
             function.restype = ctypes.c_double
             given = map(ctypes.c_double, cells(river.predictors[0], rows[day]))
             assert function(*given) == pytest.approx(forecasts[0])
+    river.reading.rules["rain"]["unit"] = "%"
+    assert "rain(t) is in percent" in equation(river)
     river.predictors[1].networks *= 2
     with pytest.raises(InputError, match="--method bic"):
         equation(river)

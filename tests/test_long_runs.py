@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import CancelledError, ProcessPoolExecutor
 from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
@@ -187,7 +187,11 @@ def test_a_lost_cluster_is_one_clear_line_and_the_run_resumes(lost, tmp_path, mo
         with pytest.raises(ConnectionError, match=f"{lost} was lost"):
             table(executor=client, progress=stop_midway, store=tmp_path)
     for name in ("distributed.batched", "tornado.application"):  # only a race makes them log this
-        for error, shown in [(CommClosedError(), False), (KeyError(), True)]:
+        for error, shown in [
+            (CommClosedError(), False),
+            (CancelledError(), False),
+            (KeyError(), True),
+        ]:
             record = logging.makeLogRecord({"exc_info": (type(error), error, None)})
             assert bool(logging.getLogger(name).filter(record)) == shown
     assert 20 <= len(read_trials(next(tmp_path.iterdir()))) < 162

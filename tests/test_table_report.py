@@ -298,6 +298,8 @@ def test_one_new_row_reads_as_it_did_in_training(tmp_path, predict_files):
         "1.200;2;5%": [1200, 2, 5],
         "-999;-200;5": [-999, np.nan, 5],
         "0;-9999;": [0, None, None],
+        "0;2;0,5%": [0, 2, 0.5],
+        "0;2;0": [0, 2, 0],
     }
     for row, values in rows.items():
         (tmp_path / "new.csv").write_text(f"น้ำ;b;share\n{row}\n", "cp874")
@@ -306,6 +308,9 @@ def test_one_new_row_reads_as_it_did_in_training(tmp_path, predict_files):
         assert found.prediction.tolist() == pytest.approx(expected)
     (tmp_path / "new.csv").write_text("น้ำ;b;share\n1;2;5 mm\n", "cp874")
     with pytest.raises(InputError, match="in mm, but was in % in training"):
+        predict_files(tmp_path / "model.json", tmp_path / "new.csv")
+    (tmp_path / "new.csv").write_text("น้ำ;b;share\n1;2;0,05\n", "cp874")
+    with pytest.raises(InputError, match="may mean 0.05% or 5%"):
         predict_files(tmp_path / "model.json", tmp_path / "new.csv")
 
 

@@ -52,9 +52,6 @@ def number_column(
         values, rule, gaps, zeros = spelt
     else:
         return None
-    if known and rule.unit not in ("", known.unit) and (known.unit or rule.unit == "%"):
-        was = f"was in {known.unit}" if known.unit else "was a plain number"
-        raise InputError(f"Column {name!r} is in {rule.unit}, but {was} in training. Convert it.")
     traces = [*codes.declared_traces(grid.remarks, name), *(known.traces if known else ())]
     zeros += (dry := np.isin(values, traces)).sum()
     values[dry] = 0
@@ -62,7 +59,11 @@ def number_column(
     gaps.update({f"{code:.15g}": int((values == code).sum()) for code in found})
     values[np.isin(values, found)] = np.nan
     span = [] if np.isnan(values).all() else [float(np.nanmin(values)), float(np.nanmax(values))]
-    if rule.unit:
+    if known:
+        _check_unit(name, rule.unit, span, known)
+    if rule.unit == "%":
+        grid.note("assumed", f"Column {name!r} is in percent, so 10% was read as 10.")
+    elif rule.unit:
         grid.note("read", f"Column {name!r}: read the numbers without their unit, {rule.unit}.")
     _note_gaps(grid, name, +gaps if span or not record else Counter())
     if zeros:
@@ -70,6 +71,19 @@ def number_column(
     if codes.is_amount(name) and len(np.unique(values[values < 0])) == 1:
         grid.note("assumed", f"Column {name!r}: kept {span[0]:g}. If it is a code, give --missing.")
     return values, rule._replace(codes=found, traces=traces, span=span)
+
+
+def _check_unit(name: str, unit: str, span: list[float], known: Rule) -> None:
+    """Refuse new numbers that are not, or may not be, in the unit of those in training."""
+    if unit not in ("", known.unit) and (known.unit or unit == "%"):
+        was = f"was in {known.unit}" if known.unit else "was a plain number"
+        raise InputError(f"Column {name!r} is in {unit}, but {was} in training. Convert it.")
+    largest, trained = (max(map(abs, ends), default=0) for ends in (span, known.span))
+    if known.unit == "%" and not unit and 0 < largest <= 1 < trained:
+        raise InputError(
+            f"Column {name!r} was in percent in training, so its {largest:g} may mean "
+            f"{largest:g}% or {100 * largest:g}%. Write its numbers with the % sign."
+        )
 
 
 def _spelt_numbers(
@@ -101,9 +115,10 @@ def _spelt_numbers(
         if not known and not (mostly_numbers if record else is_quantity(values, which[strays])):
             return None
         more = f" and {len(strays) - 1} more in that column" if len(strays) > 1 else ""
+        unwanted = "" if known else " To do without the column, name the others in --inputs."
         raise InputError(
             f"{place(strays[0])} is not a number like the rest. Correct or empty it{more}, or "
-            "give it after --missing."
+            f"give it after --missing.{unwanted}"
         )
     unsure = [] if commas or marks == {"."} else filter(cells.UNSURE.fullmatch, column)
     if cell := next(iter(unsure), ""):

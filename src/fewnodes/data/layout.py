@@ -85,7 +85,7 @@ def find_grid(sheet: Sheet, options: Options) -> Grid:
     remarks = [i for i in np.flatnonzero(~kept).tolist() if any(sheet.row(i))]
     if skipped := sheet.numbers[[i for i in remarks if i != header]].tolist():
         said = f"Skipped {counted(len(skipped), 'line')} of titles, comments, units or totals"
-        sheet.note("skipped", f"{said}: {listed(skipped, 10)}.")
+        sheet.note("skipped", f"{said}, at line {listed(skipped, 10)}.")
     if not names:
         sheet.note("assumed", f"Found no header, so columns go by position. {HINT}")
     declaring = "\n".join(sheet.line(i)[:REMARKS] for i in remarks[:REMARKS])

@@ -66,7 +66,8 @@ def _records(path: str | Path, scores: bool) -> Iterator[dict]:
                 case {"version": int()}:
                     pass
                 case _:
-                    raise InputError(f"Line {number} of {path} is damaged. Mend it or delete it.")
+                    fix = "Delete it, or mend it: a score is written like 0.5, and a failure null"
+                    raise InputError(f"Line {number} of {path} is damaged. {fix}.")
 
 
 def read_journal(path: str | Path) -> Iterator[tuple[Any, Any]]:

@@ -32,7 +32,7 @@ def connect(address: str, timeout: float = 5) -> Any:
         from distributed import Client
     except ImportError:
         raise InputError('A scheduler needs Dask: run pip install ".[cluster]".') from None
-    for name in ("distributed.batched", "tornado.application"):
+    for name in ("distributed.batched", "distributed.client", "tornado.application"):
         logging.getLogger(name).addFilter(_is_news)
     try:
         client = Client(address, timeout=timeout, set_as_default=False)
@@ -47,10 +47,11 @@ def connect(address: str, timeout: float = 5) -> Any:
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """Dask logs a traceback for each call that a lost scheduler cuts off. `Pool` says it once."""
+    """Dask logs each call that a lost scheduler or worker cuts off. `Pool` says it once."""
     from distributed.comm import CommClosedError
 
-    return not (record.exc_info and isinstance(record.exc_info[1], CommClosedError))
+    cut_off = record.exc_info and isinstance(record.exc_info[1], CommClosedError | CancelledError)
+    return not (cut_off or str(record.msg).startswith("Couldn't gather"))
 
 
 def _call(function: Callable, task: tuple) -> Any:

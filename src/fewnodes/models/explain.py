@@ -6,12 +6,13 @@ import numpy as np
 
 from fewnodes.errors import InputError, one_of
 from fewnodes.models.export import layers, signed, write, written_sums
-from fewnodes.models.languages import C, Python, Spreadsheet
+from fewnodes.models.languages import C, Code, Python, Spreadsheet
 from fewnodes.models.model import Model
 from fewnodes.models.river.model import RiverModel
 from fewnodes.models.times import as_date
 
-LANGUAGES = ("text", "python", "c", "excel")
+CODES: dict[str, type[Code]] = {"python": Python, "c": C, "excel": Spreadsheet}
+LANGUAGES = ("text", *CODES)
 DIGITS = ".6g"
 
 
@@ -38,13 +39,21 @@ def equation(predictor: Model | RiverModel, language: str = "text") -> str:
         models = {"predict": predictor}
     if not all(map(_single, models.values())):
         raise InputError("Only one network is an equation. Fit it with --method bic, or --nodes.")
+    names = list(dict.fromkeys(c.name for model in models.values() for c in model.encoding.columns))
+    percent = [name for name in names if _unit(predictor, name) == "%"]
     if language == "text":
-        return "\n\n".join(map(_text, models.values()))
-    columns = [column for model in models.values() for column in model.encoding.columns]
-    code = {"python": Python(), "c": C(), "excel": Spreadsheet(columns)}[language]
+        remarks = "".join(f"\n{name} is in percent: take 10% as 10." for name in percent)
+        return "\n\n".join(map(_text, models.values())) + remarks
+    code = CODES[language](names, percent)
     for name, model in models.items():
         write(code, name, model)
     return code.source()
+
+
+def _unit(predictor: Model | RiverModel, name: str) -> str:
+    """That of an input's cells in training. A forecaster's inputs are named like flow(t-1)."""
+    column = name.rpartition("(t")[0] if isinstance(predictor, RiverModel) else name
+    return predictor.reading.rules.get(column, {}).get("unit", "")
 
 
 def _single(model: Model) -> bool:

@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from fewnodes.errors import InputError
-from fewnodes.models.encoding import Column
 from fewnodes.models.model import Model
 
 
@@ -16,8 +15,9 @@ class Code(ABC):
     preamble = ""
     between = "\n        "  # the terms of a sum
 
-    def __init__(self) -> None:
-        self.lines = [self.preamble]
+    def __init__(self, inputs: Sequence[str], percent: Sequence[str]) -> None:
+        """`inputs` are those of all the functions. Those in `percent` learnt 10% as 10."""
+        self.lines, self.percent = [self.preamble], percent
 
     def __call__(self, form: str, *parts: object) -> str:
         return self.forms[form].format(*parts)
@@ -52,6 +52,11 @@ def number(cell):
     return nan if text(cell) == "" else float(cell)
 
 
+def percent(cell):
+    """Give 10% as 10 or as "10%", and never as 0.1."""
+    return number(text(cell).removesuffix("%"))
+
+
 def text(cell):
     whole = isinstance(cell, float) and cell.is_integer()
     word = str(int(cell) if whole else cell).strip()
@@ -84,6 +89,7 @@ def days(cell):
         names = []
         for i, column in enumerate(model.encoding.columns, 1):
             reader = "text" if column.levels else "days" if column.dates else "number"
+            reader = "percent" if column.name in self.percent else reader
             names.append(self.define(f"x{i}", f"{reader}(row[{column.name!r}])"))
         return names
 
@@ -130,6 +136,8 @@ static inline int like(const char *a, const char *b) {
         for label, words in lists.items():
             strings = ", ".join(self.string(str(word)) for word in words)
             self.lines.append(f"const char *const {name}_{label}[] = {{{strings}}};")
+        percent = [x for x, c in zip(names, columns, strict=True) if c.name in self.percent]
+        self.lines += [f"/* {x} is in percent: give 10% as 10. */" for x in percent]
         types = ["const char *" if column.levels else "double " for column in columns]
         given = ", ".join(kind + x for kind, x in zip(types, names, strict=True))
         if model.classes:
@@ -163,10 +171,14 @@ class Spreadsheet(Code):
         "tanh": "TANH({})",
     }
 
-    def __init__(self, columns: Sequence[Column]) -> None:
+    def __init__(self, inputs: Sequence[str], percent: Sequence[str]) -> None:
         self.cells: list[tuple[str, str]] = []
-        names = dict.fromkeys(column.name for column in columns)
-        self.inputs = {name: self.define(name, "") for name in names}
+        headings = {n: f"{n} (type the % sign)" if n in percent else n for n in inputs}
+        self.inputs = {name: self.define(heading, "") for name, heading in headings.items()}
+        for name in percent:  # a spreadsheet holds 10% as 0.1
+            cell = self.inputs[name]
+            scaled = self("if", self("no number", cell), '""', f"100*{cell}")
+            self.inputs[name] = self.define(f"{name} times 100", scaled)
 
     def string(self, text: str) -> str:
         """As a formula's text, so that no name is taken for a formula, a number or a tab."""

@@ -170,8 +170,8 @@ def judge(
 
 def readable(verdicts: pd.DataFrame) -> pd.DataFrame:
     """The claims that were tested, with every test spelled out."""
-    tested = verdicts[verdicts["runs"] > 0].rename(columns={"reason": "tests"})
-    return tested[["claim", "verdict", "runs", "tests"]]
+    tested = verdicts[verdicts["runs"] > 0][["claim", "verdict", "runs", "reason"]]
+    return tested.rename(columns={"runs": "independent results", "reason": "tests"})
 
 
 def _figures(tests: list[Evidence], estimate: str) -> dict:

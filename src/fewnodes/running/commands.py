@@ -181,5 +181,7 @@ def _report(runs: Runs, out: Path, title: str, kernel: Any = None) -> pd.DataFra
         write_text(draft / "report.html", page(title, *sections))
     for row in verdicts.itertuples():
         _say(f"Paper {row.paper}  {row.verdict:22}  {row.claim}")
+    if "too few runs" in verdicts.get("verdict", pd.Series()).tolist():
+        _say("A verdict needs five windows (-p window 0) or five searches (-p searches 5).")
     _say(f"{''.join(summaries)}Report: {out / 'report.html'}")
     return verdicts

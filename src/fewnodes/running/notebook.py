@@ -4,6 +4,7 @@ import io
 import sys
 import warnings
 from base64 import b64encode
+from functools import cache
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -74,6 +75,11 @@ def write_table(frame: pd.DataFrame) -> None:
     display({"text/html": html, "text/plain": frame.to_string(index=False)}, raw=True)
 
 
+@cache
+def _remark_once(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
 def show(figure: "Figure", out: str = "", name: str = "", caption: str = "") -> None:
     """Display a figure and, if a folder is given, save it there as figures/NAME.png and .svg."""
     import matplotlib.pyplot as plt
@@ -82,7 +88,7 @@ def show(figure: "Figure", out: str = "", name: str = "", caption: str = "") -> 
     from fewnodes.plots.fonts import find_fonts
 
     if not find_fonts(figure):
-        print("No installed font has every letter in a figure's labels.", file=sys.stderr)
+        _remark_once("No installed font has every letter in a figure's labels.")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.set_dpi(plt.rcParams["savefig.dpi"])  # savefig would draw the figure twice
