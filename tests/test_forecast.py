@@ -338,6 +338,9 @@ def test_rain_is_known_in_a_wet_climate_and_a_pressure_is_not_taken_for_it():
     record = pd.DataFrame({"flow": rain.ewm(halflife=3).mean()} | others)
     screen = Screen.of(record)
     assert screen.rain == ["Rainfall"]
+    names = {"DailyRain": True, "Précipitations": True, "Rainy River flow": False, 4711: False}
+    for name, is_rain in names.items():
+        assert bool(Screen.of(record.rename(columns={"Rainfall": name})).rain) == is_rain
     record.loc[997:, "Rainfall"], record.loc[997:, "flow"] = 0, [6, 5, 200]
     assert screen.impossible(record).flow.loc[lambda false: false].index.tolist() == [999]
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from fewnodes.data.codes import RAIN
+from fewnodes.data.codes import FLOW, RAIN
 
 JUMP = 10  # a lone reading is this many times the one before it, or more
 # How many usual spans a reading may lie beyond the usual range:
@@ -32,7 +32,7 @@ class Screen:
         above = record.clip(bottom, top, axis=1) - bottom
         often_dry = above.quantile(0.25) < 0.1 * above.mean()
         # In a wet climate few days are dry, so there the name must tell. A pressure P is never 0.
-        named = np.array([bool(re.search(RAIN, name, re.I)) for name in record])
+        named = np.array([_named_like_rain(str(name)) for name in record])
         rain = often_dry | named & bottom.between(0, 0.1 * top)
         return cls(list(bottom), list(top), [name for name in record.columns[1:] if rain[name]])
 
@@ -73,6 +73,10 @@ class Screen:
         false = self.impossible(record)
         notes = [taken_as_missing(record[n][false[n]]) for n in record.columns[false.any()]]
         return record.mask(false), notes
+
+
+def _named_like_rain(name: str) -> bool:
+    return bool(re.search(RAIN, name, re.I)) and not re.search(FLOW, name, re.I)
 
 
 def taken_as_missing(false: pd.Series) -> str:
