@@ -1,7 +1,7 @@
 """Two faults that would mislead a model: a slipped cell, and a copy of the target."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from itertools import product
 from typing import NamedTuple
 
@@ -129,24 +129,41 @@ def _foreseen(inputs: pd.DataFrame, y: np.ndarray, logs: Collection[str] = ()) -
 
 
 def _shifted(inputs: pd.DataFrame, y: np.ndarray) -> list[int]:
-    """The rare rows whose target is wildly wrong, and would be right with its point moved."""
-    scaled = np.log if skewed(np.sort(y)[: -_most(len(y))]) else np.asarray
+    """The rare rows whose target is wildly wrong, and would be right but for its point or sign."""
+    scaled = _even_scale(y)
     foreseen = _best_foreseen(inputs, scaled(y))
     misses = abs(scaled(y) - foreseen)
     usual = _deviation(misses)
-    mended = abs(scaled(np.outer(SHIFTS, y)) - foreseen).min(axis=0)
+    mended = abs(scaled(np.vstack([np.outer(SHIFTS, y), abs(y)])) - foreseen).min(axis=0)
     if usual < 1e-3 * scaled(y).std() or (misses > ODD * usual).sum() > _most(len(y)):
         return []
     lone = (y < np.quantile(y, TAIL)) | (y > np.quantile(y, 1 - TAIL))
-    suspect = lone & (misses > WILD * usual) & (mended < PLAUSIBLE * usual)
+    suspect = (
+        lone & (misses > WILD * usual) & (mended < np.maximum(PLAUSIBLE * usual, misses / WILD))
+    )
+    if suspect.any():
+        suspect &= ~_runaways(inputs, y, suspect)
     return np.flatnonzero(suspect & (misses > APART * misses[~suspect].max())).tolist()
+
+
+def _even_scale(y: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """The logarithm for a long tail, or its like that takes zeros; and otherwise no change."""
+    most = _most(len(y))
+    core = np.sort(y)[most:-most]
+    if core[0] < 0 or not skewed(positive := core[core > 0]):
+        return np.asarray
+    return np.log if y.min() > 0 else lambda values: np.arcsinh(values / positive[0])
 
 
 def _best_foreseen(inputs: pd.DataFrame, y: np.ndarray) -> np.ndarray:
     """From the inputs or, as suits a power law, their logarithms; and never beyond the targets."""
     numbers = {str(n): x for n, own in inputs.items() if (x := as_quantity(own)) is not None}
     positive = [name for name, x in numbers.items() if not (x <= 0).any()]
-    tried = [_foreseen(inputs, y, logs).clip(y.min(), y.max()) for logs in ([], positive)]
+    tried = []
+    for logs in ([], positive):
+        first = _foreseen(inputs, y, logs).clip(y.min(), y.max())
+        calm = np.where(abs(y - first) > ODD * _deviation(abs(y - first)), first, y)
+        tried.append(_foreseen(inputs, calm, logs).clip(y.min(), y.max()))
     return min(tried, key=lambda foreseen: _deviation(abs(y - foreseen)))
 
 
