@@ -146,6 +146,18 @@ def test_a_percentage_is_given_as_each_language_writes_it(tmp_path):
     assert (headings[0], values[-1]) == ("ash (type the % sign)", pytest.approx(67))
 
 
+@pytest.mark.parametrize(("mark", "cell"), [("5%", 0.05), ("5 kg", 5.0)])
+def test_a_tick_may_carry_a_unit(mark, cell, tmp_path):
+    lines = [f"{x},{mark * (x % 2)},{x + 9 * (x % 2)}" for x in range(20)]
+    (tmp_path / "mixes.csv").write_text("\n".join(["x,silica,y", *lines]))
+    X = read_table(tmp_path / "mixes.csv")
+    model = NetworkRegressor("bic").fit(X[["x", "silica"]], X.y).predictor_
+    exec(equation(model, "python"), names := {})
+    found = [names["predict"]({"x": 4, "silica": silica}) for silica in (mark, 5, None)]
+    assert found == pytest.approx([13, 13, 4])
+    assert calculated(equation(model, "excel"), [4.0, cell])[1][-1] == pytest.approx(13)
+
+
 def test_the_text_of_a_quadratic_gives_its_predictions():
     model, rows = case("quadratic")
     name, formula = equation(model).split(" = ")

@@ -219,10 +219,11 @@ def test_ticks_and_booleans_are_two_levels_however_they_are_spelt(no, yes):
     assert not found.filled.any() and not found.outside.any()
 
 
-@pytest.mark.parametrize(("mark", "sep", "decimal"), [(1, ",", "."), (2.5, ";", ",")])
-def test_a_number_among_blanks_is_a_tick_in_files(mark, sep, decimal, tmp_path):
+@pytest.mark.parametrize("mark", ["1.000", "2,500", "5%", "2,50 kg", "$5"])
+def test_a_number_among_blanks_is_a_tick_in_files(mark, tmp_path):
+    sep, decimal = ";," if "," in mark else ",."
     (X, noise), path = uniform(30, 1), tmp_path / "table.csv"
-    frame = X.assign(added=np.where(noise > 0, mark, np.nan), y=X.x0 + 5 * (noise > 0))
+    frame = X.assign(added=np.where(noise > 0, mark, ""), y=X.x0 + 5 * (noise > 0))
     frame.to_csv(path, index=False, sep=sep, decimal=decimal, float_format="%.3f")
     found = fit(prepare(path, "y"), "linear").predictor_.predict_files([path])
     assert found.prediction.tolist() == pytest.approx(frame.y.tolist(), abs=0.01)
@@ -294,6 +295,22 @@ def test_the_ends_of_a_power_law_are_kept_and_its_slips_are_found(power, seed):
     y = (X.area**power * X.rain**1.5 * generator.lognormal(0, 0.2, 800)).rename("flood")
     assert not faults.slips(X, y)
     assert [slip.row for slip in faults.slips(X, y.mask(y.index == 0, 1000 * y))] == [0]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_largest_load_is_kept_among_loads_of_zero(seed):
+    generator = np.random.default_rng(seed)
+    X = pd.DataFrame({"flow": [0.5, 1, 205, *generator.lognormal(2, 0.8, 57)]})
+    y = (0.05 * X.flow**1.8 * generator.lognormal(0, 0.3, 60)).round().rename("load")
+    assert y.min() == 0 and not faults.slips(X, y)
+
+
+@pytest.mark.parametrize("factor", [-1, 0.001, 1000])
+def test_a_slipped_sign_or_point_on_a_rating_curve_is_found(factor):
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame({"stage": [1, *generator.lognormal(0, 0.5, 59)]})
+    y = (12 * X.stage**1.8 * generator.lognormal(0, 0.06, 60)).rename("flow")
+    assert [slip.row for slip in faults.slips(X, y.mask(y.index == 0, factor * y))] == [0]
 
 
 def test_the_ends_of_a_heavy_tail_are_kept():

@@ -310,8 +310,17 @@ def test_one_new_row_reads_as_it_did_in_training(tmp_path, predict_files):
     with pytest.raises(InputError, match="in mm, but was in % in training"):
         predict_files(tmp_path / "model.json", tmp_path / "new.csv")
     (tmp_path / "new.csv").write_text("น้ำ;b;share\n1;2;0,05\n", "cp874")
-    with pytest.raises(InputError, match="may mean 0.05% or 5%"):
+    with pytest.raises(InputError, match="0.05 in line 2 may mean 0.05% or 5%"):
         predict_files(tmp_path / "model.json", tmp_path / "new.csv")
+
+
+def test_fractions_among_percentages_are_refused(tmp_path):
+    path = tmp_path / "mixes.csv"
+    path.write_text("ash,y\n19%,1\n5%,2\n8%,3\n0,4\n0.23,5\n")
+    with pytest.raises(InputError, match="0.23 in line 6 may mean 0.23% or 23%"):
+        read_table(path)
+    path.write_text("ash,y\n19%,1\n5%,2\n8%,3\n12,4\n0.5,5\n")
+    assert read_table(path).ash.tolist() == [19, 5, 8, 12, 0.5]
 
 
 def test_a_version_1_model_still_takes_a_percentage_as_a_fraction(tmp_path, predict_files):

@@ -75,9 +75,11 @@ def without_unit(cells: Sequence[str]) -> tuple[Sequence[str], str]:
     sample = [_WITH_UNIT.fullmatch(c[:LONGEST]) for c in cells[:: len(cells) // 200 + 1] if c]
     units = Counter(found[1] + found[3] if found else "" for found in sample)
     unit = max(units, key=units.__getitem__, default="")
-    if unit:
-        cells = [cell.removeprefix(unit).removesuffix(unit).strip() or cell for cell in cells]
-    return cells, unit
+    return without(unit, cells) if unit else cells, unit
+
+
+def without(unit: str, cells: Sequence[str]) -> list[str]:
+    return [cell.removeprefix(unit).removesuffix(unit).strip() or cell for cell in cells]
 
 
 def parse_numbers(cells: Sequence[str], decimal: str) -> np.ndarray:

@@ -59,8 +59,11 @@ def number_column(
     gaps.update({f"{code:.15g}": int((values == code).sum()) for code in found})
     values[np.isin(values, found)] = np.nan
     span = [] if np.isnan(values).all() else [float(np.nanmin(values)), float(np.nanmax(values))]
-    if known:
-        _check_unit(name, rule.unit, span, known)
+    if known and rule.unit not in ("", known.unit) and (known.unit or rule.unit == "%"):
+        was = f"was in {known.unit}" if known.unit else "was a plain number"
+        raise InputError(f"Column {name!r} is in {rule.unit}, but {was} in training. Convert it.")
+    if (known or rule).unit == "%":
+        _refuse_fractions(grid, name, values)
     if rule.unit == "%":
         grid.note("assumed", f"Column {name!r} is in percent, so 10% was read as 10.")
     elif rule.unit:
@@ -73,16 +76,15 @@ def number_column(
     return values, rule._replace(codes=found, traces=traces, span=span)
 
 
-def _check_unit(name: str, unit: str, span: list[float], known: Rule) -> None:
-    """Refuse new numbers that are not, or may not be, in the unit of those in training."""
-    if unit not in ("", known.unit) and (known.unit or unit == "%"):
-        was = f"was in {known.unit}" if known.unit else "was a plain number"
-        raise InputError(f"Column {name!r} is in {unit}, but {was} in training. Convert it.")
-    largest, trained = (max(map(abs, ends), default=0) for ends in (span, known.span))
-    if known.unit == "%" and not unit and 0 < largest <= 1 < trained:
+def _refuse_fractions(grid: Grid, name: str, values: np.ndarray) -> None:
+    """Among percentages, numbers that lack the sign and never pass 1 may be fractions."""
+    written, which = grid.cells(name)
+    bare = np.array(["%" not in cell for cell in written])[which] & (abs(values) > 0)
+    if bare.any() and abs(values[bare]).max() <= 1:
+        value, line = values[bare][0], grid.body.numbers[bare.argmax()]
         raise InputError(
-            f"Column {name!r} was in percent in training, so its {largest:g} may mean "
-            f"{largest:g}% or {100 * largest:g}%. Write its numbers with the % sign."
+            f"Column {name!r} is in percent, so {value:g} in line {line} may mean {value:g}% or "
+            f"{100 * value:g}%. Write all its numbers with the % sign."
         )
 
 
@@ -134,6 +136,8 @@ def _spelt_numbers(
 def text_column(grid: Grid, name: str, options: Options) -> Column:
     """Words that differ only in letter case take their commonest spelling. Aa and AA stay apart."""
     written, which = grid.cells(name)
+    if (known := options.rule(name)) and known.unit:  # a tick such as 5 kg was learnt as 5
+        written = cells.without(known.unit, written)
     text = cells.tidy("\0".join(written))
     blank = cells.BLANK | {*map(str.casefold, options.missing)}
     words, keys = np.array(text.split("\0"), dtype=object), text.casefold().split("\0")

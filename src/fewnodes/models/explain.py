@@ -39,12 +39,13 @@ def equation(predictor: Model | RiverModel, language: str = "text") -> str:
         models = {"predict": predictor}
     if not all(map(_single, models.values())):
         raise InputError("Only one network is an equation. Fit it with --method bic, or --nodes.")
-    names = list(dict.fromkeys(c.name for model in models.values() for c in model.encoding.columns))
-    percent = [name for name in names if _unit(predictor, name) == "%"]
+    columns = [column for model in models.values() for column in model.encoding.columns]
+    units = {column.name: _unit(predictor, column.name) for column in columns}
     if language == "text":
+        percent = [name for name in units if units[name] == "%"]
         remarks = "".join(f"\n{name} is in percent: take 10% as 10." for name in percent)
         return "\n\n".join(map(_text, models.values())) + remarks
-    code = CODES[language](names, percent)
+    code = CODES[language](units)
     for name, model in models.items():
         write(code, name, model)
     return code.source()

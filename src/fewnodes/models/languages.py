@@ -15,9 +15,9 @@ class Code(ABC):
     preamble = ""
     between = "\n        "  # the terms of a sum
 
-    def __init__(self, inputs: Sequence[str], percent: Sequence[str]) -> None:
-        """`inputs` are those of all the functions. Those in `percent` learnt 10% as 10."""
-        self.lines, self.percent = [self.preamble], percent
+    def __init__(self, units: dict[str, str]) -> None:
+        """`units` has every input, with what its cells carried in training, such as % or kg."""
+        self.lines, self.units = [self.preamble], units
 
     def __call__(self, form: str, *parts: object) -> str:
         return self.forms[form].format(*parts)
@@ -52,9 +52,9 @@ def number(cell):
     return nan if text(cell) == "" else float(cell)
 
 
-def percent(cell):
-    """Give 10% as 10 or as "10%", and never as 0.1."""
-    return number(text(cell).removesuffix("%"))
+def without(unit, cell):
+    """A cell may carry the unit or not. Give 10% as 10 or as "10%", and never as 0.1."""
+    return text(cell).removeprefix(unit).removesuffix(unit)
 
 
 def text(cell):
@@ -89,8 +89,9 @@ def days(cell):
         names = []
         for i, column in enumerate(model.encoding.columns, 1):
             reader = "text" if column.levels else "days" if column.dates else "number"
-            reader = "percent" if column.name in self.percent else reader
-            names.append(self.define(f"x{i}", f"{reader}(row[{column.name!r}])"))
+            cell, unit = f"row[{column.name!r}]", self.units[column.name]
+            cell = f"without({unit!r}, {cell})" if unit else cell
+            names.append(self.define(f"x{i}", f"{reader}({cell})"))
         return names
 
     def end(self, model: Model, results: Sequence[str]) -> None:
@@ -103,7 +104,8 @@ def days(cell):
 
 class C(Code):
     preamble = """/* A fewnodes model, in C99. The arguments are in the order of the list of inputs.
-   An empty one is NAN or "", text is trimmed, and a date counts days from 1899-12-30. */
+   An empty one is NAN or "", text is trimmed, and a date counts days from 1899-12-30.
+   A number has no unit, even where it is given as text. */
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
@@ -136,7 +138,7 @@ static inline int like(const char *a, const char *b) {
         for label, words in lists.items():
             strings = ", ".join(self.string(str(word)) for word in words)
             self.lines.append(f"const char *const {name}_{label}[] = {{{strings}}};")
-        percent = [x for x, c in zip(names, columns, strict=True) if c.name in self.percent]
+        percent = [x for x, c in zip(names, columns, strict=True) if self.units[c.name] == "%"]
         self.lines += [f"/* {x} is in percent: give 10% as 10. */" for x in percent]
         types = ["const char *" if column.levels else "double " for column in columns]
         given = ", ".join(kind + x for kind, x in zip(types, names, strict=True))
@@ -171,11 +173,13 @@ class Spreadsheet(Code):
         "tanh": "TANH({})",
     }
 
-    def __init__(self, inputs: Sequence[str], percent: Sequence[str]) -> None:
+    def __init__(self, units: dict[str, str]) -> None:
         self.cells: list[tuple[str, str]] = []
-        headings = {n: f"{n} (type the % sign)" if n in percent else n for n in inputs}
-        self.inputs = {name: self.define(heading, "") for name, heading in headings.items()}
-        for name in percent:  # a spreadsheet holds 10% as 0.1
+        self.inputs = {}
+        for name, unit in units.items():
+            hint = " (type the % sign)" if unit == "%" else unit and f" (type it without {unit})"
+            self.inputs[name] = self.define(name + hint, "")
+        for name in [name for name in units if units[name] == "%"]:  # a cell holds 10% as 0.1
             cell = self.inputs[name]
             scaled = self("if", self("no number", cell), '""', f"100*{cell}")
             self.inputs[name] = self.define(f"{name} times 100", scaled)
