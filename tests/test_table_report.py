@@ -314,6 +314,12 @@ def test_one_new_row_reads_as_it_did_in_training(tmp_path, predict_files):
         predict_files(tmp_path / "model.json", tmp_path / "new.csv")
 
 
+def test_a_unit_may_follow_a_no_break_space_as_in_french(tmp_path):
+    rows = [f"{n},5\xa0%;{n}\u202f200\xa0kg;{n}" for n in (1, 2, 3)]
+    (tmp_path / "mixes.csv").write_text("\n".join(["ash;load;y", *rows]), "utf-8")
+    assert read_table(tmp_path / "mixes.csv").iloc[1].tolist() == [2.5, 2200, 2]
+
+
 def test_fractions_among_percentages_are_refused(tmp_path):
     path = tmp_path / "mixes.csv"
     path.write_text("ash,y\n19%,1\n5%,2\n8%,3\n0,4\n0.23,5\n")

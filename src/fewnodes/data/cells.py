@@ -30,8 +30,8 @@ CLOCK = re.compile(r"(?<!\d)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?")
 _WHEN = "dat(e|um|a$)|day|time|when|yyyy|tag|zeit|jour|fecha|วัน|日"
 DATE_NAME = re.compile(rf"^(?!.*(zone|step|interval)).*({_WHEN})", re.I)
 
-_DIGITS = r"[-+−]?(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[\d.,]*\d)"
-_WITH_UNIT = re.compile(rf"([$€£¥]?) ?({_DIGITS}) ?({_UNIT}|[$€£¥]|)", re.I)
+_DIGITS = r"[-+−]?(?:\d{1,3}(?:[\s'’]\d{3})+(?:[.,]\d+)?|[\d.,]*\d)"
+_WITH_UNIT = re.compile(rf"([$€£¥]?)\s?({_DIGITS})\s?({_UNIT}|[$€£¥]|)", re.I)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:[, '’]\d{3})+(?:\.\d*)?")
 _SWAP = str.maketrans(",.", ".,")
 UNSURE = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # a thousand and more, or one and a bit
