@@ -38,15 +38,18 @@ def threads_and_overhead():
         print(f"{method}, 324 trainings: {outside:.1%} outside the kernel; two threads {gain:.2f}x")
 
 
-def seconds(w):
-    return best_time(with_fewnodes(w))[0]
+def slowdown(changed, usual, turns=15):
+    """The median ratio of their times. They take turns, so that a busy host slows both alike."""
+    runs = with_fewnodes(changed), with_fewnodes(usual)
+    times = np.array([[best_time(run, repeats=1)[0] for run in runs] for _ in range(turns)])
+    return np.median(times[:, 0] / times[:, 1])
 
 
 def hard_inputs():
     w = work([[8, 25, 25, 1]] * 2, "logistic", momentum=0.9)
     saturated = [Network.random([8, 25, 25, 1], seed=seed, spread=500) for seed in range(2)]
-    print(f"saturated units: {seconds(replace(w, networks=saturated)) / seconds(w):.2f}x the time")
-    print(f"denormal inputs: {seconds(replace(w, X=w.X * 1e-310)) / seconds(w):.2f}x the time")
+    print(f"saturated units: {slowdown(replace(w, networks=saturated), w):.2f}x the time")
+    print(f"denormal inputs: {slowdown(replace(w, X=w.X * 1e-310), w):.2f}x the time")
 
 
 def size():
@@ -54,7 +57,7 @@ def size():
     longer = replace(w, X=np.tile(w.X, (10, 1)), Y=np.tile(w.Y, (10, 1)))
     wider = replace(w, networks=[Network.random([8, 162, 162, 162, 162, 1], "tanh")])
     for label, larger in (("patterns", longer), ("weights", wider)):
-        print(f"ten times the {label}: {seconds(larger) / seconds(w):.1f}x the time")
+        print(f"ten times the {label}: {slowdown(larger, w):.1f}x the time")
 
 
 def memory():
