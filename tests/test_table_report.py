@@ -225,6 +225,7 @@ def test_predict_names_the_missing_column(file, predict_files):
         predict_files(FIXTURES / "model-v1.json", file(pd.DataFrame({"heat": [1, 2], "b": [3, 4]})))
 
 
+@pytest.mark.slow
 def test_predict_imports_nothing_heavy():
     code = (
         "import sys; from fewnodes import load_model;"
@@ -324,6 +325,10 @@ def test_fractions_among_percentages_are_refused(tmp_path):
     path = tmp_path / "mixes.csv"
     path.write_text("ash,y\n19%,1\n5%,2\n8%,3\n0,4\n0.23,5\n")
     with pytest.raises(InputError, match="0.23 in line 6 may mean 0.23% or 23%"):
+        read_table(path)
+    rows = [f"{n}%,1" if n < 20 else f"{n / 100},1" for n in range(5, 60)]
+    path.write_text("\n".join(["ash,y", *rows]))
+    with pytest.raises(InputError, match="may mean 0.2% or 20%"):
         read_table(path)
     path.write_text("ash,y\n19%,1\n5%,2\n8%,3\n12,4\n0.5,5\n")
     assert read_table(path).ash.tolist() == [19, 5, 8, 12, 0.5]

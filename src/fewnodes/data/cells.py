@@ -75,6 +75,8 @@ def without_unit(cells: Sequence[str]) -> tuple[Sequence[str], str]:
     sample = [_WITH_UNIT.fullmatch(c[:LONGEST]) for c in cells[:: len(cells) // 200 + 1] if c]
     units = Counter(found[1] + found[3] if found else "" for found in sample)
     unit = max(units, key=units.__getitem__, default="")
+    if not unit and "%" in units:  # only some cells were formatted as percentages
+        unit = "%"
     return without(unit, cells) if unit else cells, unit
 
 

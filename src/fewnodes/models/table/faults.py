@@ -138,9 +138,8 @@ def _shifted(inputs: pd.DataFrame, y: np.ndarray) -> list[int]:
     if usual < 1e-3 * scaled(y).std() or (misses > ODD * usual).sum() > _most(len(y)):
         return []
     lone = (y < np.quantile(y, TAIL)) | (y > np.quantile(y, 1 - TAIL))
-    suspect = (
-        lone & (misses > WILD * usual) & (mended < np.maximum(PLAUSIBLE * usual, misses / WILD))
-    )
+    would_fit = mended < np.maximum(PLAUSIBLE * usual, misses / WILD)
+    suspect = lone & (misses > WILD * usual) & would_fit
     if suspect.any():
         suspect &= ~_runaways(inputs, y, suspect)
     return np.flatnonzero(suspect & (misses > APART * misses[~suspect].max())).tolist()
@@ -160,7 +159,7 @@ def _best_foreseen(inputs: pd.DataFrame, y: np.ndarray) -> np.ndarray:
     numbers = {str(n): x for n, own in inputs.items() if (x := as_quantity(own)) is not None}
     positive = [name for name, x in numbers.items() if not (x <= 0).any()]
     tried = []
-    for logs in ([], positive):
+    for logs in ([], positive):  # each is fitted twice, so that wild rows do not bend it
         first = _foreseen(inputs, y, logs).clip(y.min(), y.max())
         calm = np.where(abs(y - first) > ODD * _deviation(abs(y - first)), first, y)
         tried.append(_foreseen(inputs, calm, logs).clip(y.min(), y.max()))
