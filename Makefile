@@ -13,7 +13,7 @@ replicate: .venv/ready
 test: .venv/ready
 	$(PYTEST) $(ARGS)
 
-# A first answer, within a minute.
+# A first answer, in about a minute.
 quick: .venv/ready
 	$(PYTEST) tests -m "not slow" $(ARGS)
 

@@ -123,6 +123,7 @@ def test_an_edited_function_is_run_afresh_and_a_moved_one_is_not(source, tmp_pat
     assert [run("2"), run("2", above="\n\n"), run("8")] == [2, 2, 4]
 
 
+@pytest.mark.slow
 def test_a_function_is_the_same_in_another_process_until_its_helper_changes(tmp_path):
     script = "from random import gauss\nfrom numpy.random import normal\n"
     script += "import helper\nfrom fewnodes.jobs.identity import identity\n"

@@ -165,6 +165,7 @@ def test_the_text_of_a_quadratic_gives_its_predictions():
     assert found.tolist() == pytest.approx(model.predict(rows).prediction.tolist(), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_a_forecaster_is_written_lead_by_lead_and_stops_at_a_dry_bed(tmp_path):
     rain = np.random.default_rng(0).gamma(0.3, 10, 400).round(1)
     flow = (pd.Series(rain).shift().ewm(alpha=0.4).mean().fillna(0) - 2).clip(0)

@@ -108,6 +108,7 @@ def test_searches_keep_their_budget_and_find_a_good_network(method):
     assert model.score(*table(500, 0, seed=1)) > 0.99
 
 
+@pytest.mark.slow
 def test_auto_is_accurate_calibrated_and_the_same_on_any_number_of_threads():
     one, two = (NetworkRegressor(n_jobs=n).fit(*table(300)) for n in (1, 2))
     assert one.predictor_.to_dict() == two.predictor_.to_dict()

@@ -200,6 +200,7 @@ def test_impossible_readings_are_named_and_train_as_gaps():
     assert "'discharge' of 1e+06 on 1985-07-20, -5 on 1986-02-05, 88888 on" in found.notes_[0]
 
 
+@pytest.mark.slow
 def test_bic_gives_one_network_in_the_users_terms_beside_the_default():
     record = RIVER[:800]
     found = fit(record, method="bic", leads=2)
@@ -219,6 +220,7 @@ def test_bic_gives_one_network_in_the_users_terms_beside_the_default():
     assert "The default method has" in said(found, 2)
 
 
+@pytest.mark.slow
 def test_a_number_of_nodes_gives_one_network_of_that_size():
     [model] = fit(RIVER[:300], nodes=3, known_ahead=["rainfall"]).model_.predictors
     assert [network.sizes[1:] for network in model.networks] == [(3, 1)]

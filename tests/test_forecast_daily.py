@@ -51,6 +51,7 @@ def test_a_gap_is_filled_from_the_past_by_hand():
     assert rains.tolist() == [[0, 6, 0], [2, 0, 6], [4, 2.5, 0], [0, 4, 2]]
 
 
+@pytest.mark.slow
 def test_scattered_gaps_cost_few_days_and_keep_the_interval_honest(plain):
     holed = LATER.mask(np.random.default_rng(0).random(LATER.shape) < 0.05)
     found = plain.predict(holed)
@@ -279,6 +280,7 @@ def test_the_model_remembers_the_date_order_and_a_missing_code(tmp_path, predict
     assert "impossible" not in str(found.attrs["notes"])
 
 
+@pytest.mark.slow
 def test_predicting_needs_no_heavy_import_and_version_1_gives_the_same_forecasts(plain, tmp_path):
     RIVER[:"1989"].tail(40).to_csv(tmp_path / "latest.csv")
     plain.save(tmp_path / "model.json")

@@ -47,6 +47,7 @@ def trainings(monkeypatch):
 
 
 @pytest.mark.parametrize("method", ["lean", "doe", "ga", "random"])
+@pytest.mark.slow
 def test_resumes_from_a_file_cut_anywhere(method, tmp_path, trainings):
     options = {"batch": 27} if method == "lean" else {}
     whole = table(method=method, store=tmp_path, **options)
@@ -60,6 +61,7 @@ def test_resumes_from_a_file_cut_anywhere(method, tmp_path, trainings):
         assert len(read_trials(file)) == 162
 
 
+@pytest.mark.slow
 def test_other_data_settings_or_arithmetic_are_never_reused(tmp_path, trainings, monkeypatch):
     table(store=tmp_path)
     table(store=tmp_path)

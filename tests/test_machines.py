@@ -65,6 +65,7 @@ def test_output_that_is_taken_in_pieces_arrives_whole(monkeypatch):
 
 @LIMITS
 @pytest.mark.parametrize("flags", [[], ["-u"]])
+@pytest.mark.slow
 def test_output_that_is_cut_short_is_an_error(flags, tmp_path):
     files = [str(RELEASED / name) for name in ("small.json", "mixes.csv")]
     code = f"from fewnodes.cli import main; raise SystemExit(main(['predict', *{files}]))"
@@ -75,6 +76,7 @@ def test_output_that_is_cut_short_is_an_error(flags, tmp_path):
 
 
 @LIMITS
+@pytest.mark.slow
 def test_a_full_disk_names_the_file_of_trials(tmp_path):
     code = "import fewnodes as f; f.search(lambda d, s: 1, {'x': (0, 9)}, 'random', store='kept', "
     done = on_a_small_disk(500, code + "fingerprint=1)", cwd=tmp_path)

@@ -63,6 +63,7 @@ def test_rows_of_another_plan_are_kept_but_not_counted(tmp_path):
     assert ledger(1, 2, 3).missing() == [{"part": "base", "seed": 3}]
 
 
+@pytest.mark.slow
 def test_the_shipped_verdicts_and_specifications_follow_from_the_rows():
     rows = {
         1: claims1.outcomes(study.ledger(1, SHIPPED).finished()),

@@ -40,6 +40,7 @@ def test_recovers_a_known_optimum(method):
     assert np.log10(best["decay"]) == pytest.approx(-3, abs=0.35)
 
 
+@pytest.mark.slow
 def test_lean_follows_an_interaction_and_reaches_a_bound():
     def ridge(d, _):
         return 30 * (d["x0"] - d["x1"]) ** 2 + (d["x0"] + d["x1"] - 0.5) ** 2 - d["x2"]
@@ -56,6 +57,7 @@ def test_lean_follows_an_interaction_and_reaches_a_bound():
         {"method": "ga", "population": 27, "replicates": 6},
     ],
 )
+@pytest.mark.slow
 def test_every_method_spends_the_papers_budget_exactly(options):
     calls = []
     found = search(lambda d, s: calls.append(s) or noise(d, s), NINE, budget=1620, **options)

@@ -54,6 +54,7 @@ def prepared(tmp_path):
     return read
 
 
+@pytest.mark.slow
 def test_a_life_is_modelled_by_its_logarithm_and_noise_is_dropped():
     found = Findings.of(prepare(TABLES / "fatigue.csv", "Cycles"), "bic")
     rows = found.test.rows
@@ -100,6 +101,7 @@ def test_the_centre_of_a_design_is_never_held_out_whole():
 
 
 @pytest.mark.parametrize(("method", "useful"), [("auto", 60), ("bic", 60), ("bic", 2)])
+@pytest.mark.slow
 def test_a_wide_table_does_no_worse_than_the_baseline(method, useful):
     X, noise = uniform(540, 60)
     y = X.iloc[:, :useful].sum(axis=1) / useful**0.5 + noise / 3
@@ -108,6 +110,7 @@ def test_a_wide_table_does_no_worse_than_the_baseline(method, useful):
     assert errors[0] < (1.02 if useful == 60 else 0.7) * errors[1]
 
 
+@pytest.mark.slow
 def test_bic_drops_noise_and_keeps_an_input_with_no_linear_effect(tmp_path):
     right = 0
     for seed in range(10):

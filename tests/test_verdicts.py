@@ -129,6 +129,7 @@ def test_a_verdict_says_when_it_rests_on_the_base_alone():
     assert (row["verdict"], row["rests_on"]) == ("replicated", "the base")
 
 
+@pytest.mark.slow
 def test_scatter_between_specifications_is_not_blamed_on_an_assumption():
     scatter = np.random.default_rng(1)
     blamed = [judged(lambda _: scatter.normal(0, 0.5))[0]["moved_by"] for _ in range(20)]
