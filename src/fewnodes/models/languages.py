@@ -177,8 +177,8 @@ class Spreadsheet(Code):
         self.cells: list[tuple[str, str]] = []
         self.inputs = {}
         for name, unit in units.items():
-            hint = " (type the % sign)" if unit == "%" else unit and f" (type it without {unit})"
-            self.inputs[name] = self.define(name + hint, "")
+            hint = "type the % sign" if unit == "%" else f"type it without {unit}"
+            self.inputs[name] = self.define(f"{name} ({hint})" if unit else name, "")
         for name in [name for name in units if units[name] == "%"]:  # a cell holds 10% as 0.1
             cell = self.inputs[name]
             scaled = self("if", self("no number", cell), '""', f"100*{cell}")

@@ -158,12 +158,18 @@ def _best_foreseen(inputs: pd.DataFrame, y: np.ndarray) -> np.ndarray:
     """From the inputs or, as suits a power law, their logarithms; and never beyond the targets."""
     numbers = {str(n): x for n, own in inputs.items() if (x := as_quantity(own)) is not None}
     positive = [name for name, x in numbers.items() if not (x <= 0).any()]
-    tried = []
-    for logs in ([], positive):  # each is fitted twice, so that wild rows do not bend it
-        first = _foreseen(inputs, y, logs).clip(y.min(), y.max())
-        calm = np.where(abs(y - first) > ODD * _deviation(abs(y - first)), first, y)
-        tried.append(_foreseen(inputs, calm, logs).clip(y.min(), y.max()))
+    tried = [_steadily_foreseen(inputs, y, logs) for logs in ([], positive)]
     return min(tried, key=lambda foreseen: _deviation(abs(y - foreseen)))
+
+
+def _steadily_foreseen(inputs: pd.DataFrame, y: np.ndarray, logs: Collection[str]) -> np.ndarray:
+    """Rows that it misses badly would bend the fit, so it is repeated with those put right."""
+    first = _foreseen(inputs, y, logs).clip(y.min(), y.max())
+    misses = abs(y - first)
+    odd = misses > ODD * _deviation(misses)
+    if not odd.any():
+        return first
+    return _foreseen(inputs, np.where(odd, first, y), logs).clip(y.min(), y.max())
 
 
 def _deviation(misses: np.ndarray) -> float:
